@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+
+# Before project(), which would create the entry empty.
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug")
+
+project(Gabbro VERSION 0.1.0 DESCRIPTION "Dense linear algebra on GPUs behind MAGMA's C interface" LANGUAGES C CXX)
+
+option(GABBRO_TESTING "Build the testers, the unit tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(GABBRO_WERROR "Treat compiler warnings as errors" OFF)
+set(GABBRO_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined or thread")
+
+include(GNUInstallDirs)
+include(cmake/Cuda.cmake)
+include(cmake/Blas.cmake)
+include(cmake/CompilerOptions.cmake)
+
+configure_file(include/magma_config.h.in include/magma_config.h @ONLY)
+add_library(gabbro_headers INTERFACE)
+target_include_directories(gabbro_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+if(GABBRO_CUDA)
+  target_link_libraries(gabbro_headers INTERFACE CUDA::toolkit)
+endif()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/CMakeLists.txt)
+  add_subdirectory(src)
+endif()
+
+if(GABBRO_TESTING)
+  enable_testing()
+  if(EXISTS ${PROJECT_SOURCE_DIR}/testing/CMakeLists.txt)
+    add_subdirectory(testing)
+  endif()
+  if(EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
+    add_subdirectory(examples)
+  endif()
+  find_package(GTest)
+  if(GTest_FOUND AND EXISTS ${PROJECT_SOURCE_DIR}/testing/unit/CMakeLists.txt)
+    add_subdirectory(testing/unit)
+  else()
+    message(STATUS "Gabbro: the unit tests are left out, since they need GoogleTest (libgtest-dev)")
+  endif()
+endif()

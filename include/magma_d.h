@@ -1,0 +1,9 @@
+/// The routines in double precision, as described in gabbro/families/.
+#ifndef MAGMA_D_H
+#define MAGMA_D_H
+
+#include "gabbro/families/all.h"
+
+GABBRO_DECLARE_ALL(d, double)
+
+#endif

@@ -1,0 +1,9 @@
+/// The routines in single precision, as described in gabbro/families/.
+#ifndef MAGMA_S_H
+#define MAGMA_S_H
+
+#include "gabbro/families/all.h"
+
+GABBRO_DECLARE_ALL(s, float)
+
+#endif
