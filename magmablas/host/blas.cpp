@@ -1,0 +1,106 @@
+#include "magmablas/host/blas.hpp"
+
+#include <cblas.h>
+
+#include <cmath>
+#include <limits>
+
+#include "magmablas/blas_forms.hpp"
+
+namespace gabbro::cpu {
+namespace {
+
+CBLAS_TRANSPOSE cblas(Transposition op) {
+  if (op == Transposition::kNone) return CblasNoTrans;
+  return op == Transposition::kTranspose ? CblasTrans : CblasConjTrans;
+}
+CBLAS_UPLO cblas(Triangle triangle) { return triangle == Triangle::kLower ? CblasLower : CblasUpper; }
+CBLAS_DIAG cblas(Diagonal diagonal) { return diagonal == Diagonal::kUnit ? CblasUnit : CblasNonUnit; }
+
+/// CBLAS takes real scalars by value and complex ones by address.
+template <Scalar T>
+auto cblas(const T& scalar) {
+  if constexpr (ComplexScalar<T>) {
+    return &scalar;
+  } else {
+    return scalar;
+  }
+}
+
+/// OpenBLAS multiplies by the reciprocals of the diagonal, which overflow where dividing would not.
+template <Scalar T>
+bool reciprocals_are_safe(TriangularView<T> A) {
+  if (A.diagonal == Diagonal::kUnit) return true;
+  constexpr Real<T> kLeast = std::numeric_limits<Real<T>>::min();
+  for (Index k = 0; k < A.order(); ++k) {
+    const Real<T> size = std::abs(A.matrix(k, k));
+    if (size < kLeast || size > 1 / kLeast) return false;
+  }
+  return true;
+}
+
+template <Scalar T>
+void substitute_by_division(TriangularView<T> A, MatrixView<T> B) {
+  const auto a = [&](Index i, Index k) {
+    return A.matrix.is_conjugated() ? conjugate(A.matrix(i, k)) : A.matrix(i, k);
+  };
+  const bool forward = A.triangle == Triangle::kLower;
+  for (Index j = 0; j < B.cols(); ++j) {
+    for (Index step = 0; step < A.order(); ++step) {
+      const Index k = forward ? step : A.order() - 1 - step;
+      const T x = B(k, j) /= a(k, k);
+      const Range open = forward ? Range{k + 1, A.order()} : Range{0, k};
+      for (Index i = open.begin; i < open.end; ++i) B(i, j) -= a(i, k) * x;
+    }
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+void subtract_product(ConstView<T> A, ConstView<T> B, MatrixView<T> C) {
+  if (C.empty() || A.empty()) return;
+  const auto [m, n, k, a, b, c] = gemm_form<T>(A, B, C);
+  by_precision<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+      CblasColMajor, cblas(a.op), cblas(b.op), m, n, k, cblas(T{-1}), a.data, a.ld, b.data, b.ld, cblas(T{1}),
+      c.data, c.ld);
+}
+
+template <Scalar T>
+void subtract_hermitian_product(ConstView<T> A, MatrixView<T> C) {
+  if (C.empty() || A.empty()) return;
+  const auto [square, below] = C.all_rows().split_after(C.cols());
+  const auto [triangle, n, k, a, c] = herk_form<T>(A.rows(square), C.rows(square));
+  by_precision<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(
+      CblasColMajor, cblas(triangle), cblas(a.op), n, k, -1, a.data, a.ld, 1, c.data, c.ld);
+  subtract_product<T>(A.rows(below), adjoint(A.rows(square)), C.rows(below));
+}
+
+template <Scalar T>
+void substitute(TriangularView<T> A, MatrixView<T> B) {
+  if (B.empty()) return;
+  if (!reciprocals_are_safe(A)) {
+    substitute_by_division(A, B);
+    return;
+  }
+  const auto [from_right, triangle, diagonal, m, n, a, b] = trsm_form(A, B);
+  by_precision<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
+      CblasColMajor, from_right ? CblasRight : CblasLeft, cblas(triangle), cblas(a.op), cblas(diagonal), m, n,
+      cblas(T{1}), a.data, a.ld, b.data, b.ld);
+}
+
+template <Scalar T>
+void swap_rows(MatrixView<T> A, const int* pivots, Range steps) {
+  for (Index j = 0; j < A.cols(); ++j) {
+    for (Index k = steps.begin; k < steps.end; ++k) std::swap(A(k, j), A(pivots[k], j));
+  }
+}
+
+#define GABBRO_INSTANTIATE(T)                                                   \
+  template void subtract_product<T>(ConstView<T>, ConstView<T>, MatrixView<T>); \
+  template void subtract_hermitian_product<T>(ConstView<T>, MatrixView<T>);     \
+  template void substitute<T>(TriangularView<T>, MatrixView<T>);                \
+  template void swap_rows<T>(MatrixView<T>, const int*, Range);
+GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
+
+}  // namespace gabbro::cpu

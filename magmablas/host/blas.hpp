@@ -1,0 +1,21 @@
+#pragma once
+
+// OpenBLAS on views, run by the calling thread. Each means what the operation of the same name does.
+
+#include "core/view.hpp"
+
+namespace gabbro::cpu {
+
+template <Scalar T>
+void subtract_product(ConstView<T> A, ConstView<T> B, MatrixView<T> C);
+
+template <Scalar T>
+void subtract_hermitian_product(ConstView<T> A, MatrixView<T> C);
+
+template <Scalar T>
+void substitute(TriangularView<T> A, MatrixView<T> B);
+
+template <Scalar T>
+void swap_rows(MatrixView<T> A, const int* pivots, Range steps);
+
+}  // namespace gabbro::cpu

@@ -1,0 +1,82 @@
+#include "magmablas/operations.hpp"
+
+#include "core/tuning.hpp"
+#include "magmablas/host/blas.hpp"
+#include "magmablas/host/cholesky_panel.hpp"
+#include "magmablas/host/lu_panel.hpp"
+#include "runtime/host_queue.hpp"
+
+namespace gabbro {
+namespace {
+
+void record_failure(PanelOutput output, Index panel_info) {
+  if (panel_info != 0 && *output.info == 0) *output.info = static_cast<int>(output.offset + panel_info);
+}
+
+template <Scalar T>
+class HostOperations final : public Operations<T> {
+ public:
+  void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
+    host_queue(queue).enqueue([=] { cpu::subtract_product<T>(A, B, C); });
+  }
+
+  void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const override {
+    host_queue(queue).enqueue([=] { cpu::subtract_hermitian_product<T>(A, C); });
+  }
+
+  void substitute(Queue& queue, TriangularView<T> A, MatrixView<T> B) const override {
+    host_queue(queue).enqueue([=] { cpu::substitute(A, B); });
+  }
+
+  void swap_rows(Queue& queue, MatrixView<T> A, const int* pivots, Range steps) const override {
+    host_queue(queue).enqueue([=] { cpu::swap_rows(A, pivots, steps); });
+  }
+
+  void gather_rows(Queue& queue, ConstView<T> source, const int* rows, MatrixView<T> target) const override {
+    host_queue(queue).enqueue([=] {
+      for (Index j = 0; j < target.cols(); ++j) {
+        for (Index i = 0; i < target.rows(); ++i) target(i, j) = source(rows[i], j);
+      }
+    });
+  }
+
+  [[nodiscard]] Index lu_panel_width(Queue& /*queue*/, Index /*rows*/) const override {
+    return tuning<T>().lu_panel_width;
+  }
+
+  void factor_lu_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const override {
+    int* const pivots = output.pivots == nullptr ? nullptr : output.pivots + output.offset;
+    host_queue(queue).enqueue(
+        [=] { record_failure(output, cpu::factor_lu_panel(A, pivots, output.offset)); });
+  }
+
+  void factor_cholesky_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const override {
+    host_queue(queue).enqueue([=] {
+      const auto [square, below] = A.all_rows().split_after(A.cols());
+      const MatrixView<T> A11 = A.rows(square);
+      const MatrixView<T> A21 = A.rows(below);
+      if (*output.info == 0) record_failure(output, cpu::factor_cholesky(A11));
+      if (*output.info == 0) {
+        cpu::substitute(conjugated(lower(A11)), transposed(A21));
+        return;
+      }
+      // The updates that are already queued must find nothing to overflow with.
+      for (Index j = 0; j < A21.cols(); ++j) {
+        for (Index i = 0; i < A21.rows(); ++i) A21(i, j) = 0;
+      }
+    });
+  }
+};
+
+}  // namespace
+
+template <Scalar T>
+const Operations<T>& host_operations() {
+  static const auto* const instance = new HostOperations<T>;
+  return *instance;
+}
+
+#define GABBRO_INSTANTIATE(T) template const Operations<T>& host_operations<T>();
+GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
+
+}  // namespace gabbro

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/view.hpp"
+#include "runtime/queue.hpp"
+
+namespace gabbro {
+
+/// Where a panel lies in its matrix, and where its results go. The pointers are device memory.
+struct PanelOutput {
+  /// The index of the panel's first row and column.
+  Index offset;
+  /// LAPACK's info. The first failure wins, and the host does not wait to hear of it.
+  int* info;
+  /// For the whole matrix: step k swaps rows k and pivots[k], counted from 0. Null for no pivoting.
+  int* pivots = nullptr;
+};
+
+/// What a queue can do to matrices in its device's memory. Operations on empty views do nothing.
+/// They are implemented once for each back end, and run on the library's own queues.
+template <Scalar T>
+class Operations {
+ public:
+  Operations() = default;
+  Operations(const Operations&) = delete;
+  Operations& operator=(const Operations&) = delete;
+  virtual ~Operations() = default;
+
+  /// C -= A * B.
+  virtual void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const = 0;
+
+  /// C -= A * A1^H on and below the diagonal of C, where A1 is the first C.cols() rows of A.
+  virtual void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const = 0;
+
+  /// B = inverse(A) * B, by substitution. A transposed B gives a solve from the right.
+  virtual void substitute(Queue& queue, TriangularView<T> A, MatrixView<T> B) const = 0;
+
+  /// Swaps rows k and pivots[k] of A, for each k of `steps` in turn.
+  virtual void swap_rows(Queue& queue, MatrixView<T> A, const int* pivots, Range steps) const = 0;
+
+  /// Row i of `target` becomes row rows[i] of `source`. The two must not overlap.
+  virtual void gather_rows(Queue& queue, ConstView<T> source, const int* rows,
+                           MatrixView<T> target) const = 0;
+
+  /// The most columns that factor_lu_panel takes with this many rows.
+  [[nodiscard]] virtual Index lu_panel_width(Queue& queue, Index rows) const = 0;
+
+  /// LU with LAPACK's partial pivoting, of a panel with at least as many rows as columns.
+  virtual void factor_lu_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const = 0;
+
+  /// The first A.cols() columns of a Cholesky factor, on and below the diagonal. After a pivot that is not
+  /// positive they are incomplete, but finite if A was.
+  virtual void factor_cholesky_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const = 0;
+};
+
+/// The operations of the back end in use.
+template <Scalar T>
+const Operations<T>& operations();
+
+template <Scalar T>
+const Operations<T>& host_operations();
+template <Scalar T>
+const Operations<T>& cuda_operations();
+
+}  // namespace gabbro

@@ -1,0 +1,44 @@
+# The shared library exports the C interface alone; the unit tests link the same objects to reach the rest.
+add_library(gabbro_objects OBJECT
+  core/log.cpp
+  core/settings.cpp
+  core/tuning.cpp
+  runtime/backend.cpp
+  runtime/context.cpp
+  runtime/cpu.cpp
+  runtime/host_backend.cpp
+  runtime/host_queue.cpp
+  runtime/memory_pool.cpp
+  runtime/queue.cpp
+  runtime/timeline.cpp
+  triangular/solve.cpp
+  lu/factor.cpp
+  lu/solve.cpp
+  cholesky/factor.cpp)
+set_target_properties(gabbro_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden
+  CUDA_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+
+find_package(Threads REQUIRED)
+add_library(gabbro_dependencies INTERFACE)
+target_include_directories(gabbro_dependencies INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(gabbro_dependencies INTERFACE gabbro_headers gabbro_blas Threads::Threads)
+target_link_libraries(gabbro_objects PRIVATE gabbro_dependencies)
+
+if(GABBRO_CUDA)
+  target_sources(gabbro_objects PRIVATE runtime/cuda_backend.cpp runtime/cuda_queue.cpp)
+  target_link_libraries(gabbro_dependencies INTERFACE CUDA::cudart CUDA::cublas CUDA::cusparse)
+endif()
+add_subdirectory(${PROJECT_SOURCE_DIR}/magmablas ${PROJECT_BINARY_DIR}/magmablas)
+add_subdirectory(api)
+
+add_library(gabbro SHARED $<TARGET_OBJECTS:gabbro_objects>)
+add_library(Gabbro::gabbro ALIAS gabbro)
+target_link_libraries(gabbro PUBLIC gabbro_headers PRIVATE $<BUILD_INTERFACE:gabbro_dependencies>)
+set_target_properties(gabbro PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_library(gabbro_internal INTERFACE)
+target_link_libraries(gabbro_internal INTERFACE $<TARGET_OBJECTS:gabbro_objects> gabbro_dependencies)
+add_dependencies(gabbro_internal gabbro_objects)

@@ -1,0 +1,124 @@
+#include "api/solver_call.hpp"
+#include "cholesky/factor.hpp"
+#include "cholesky/solve.hpp"
+#include "core/tuning.hpp"
+
+namespace gabbro {
+namespace {
+
+template <class T>
+Triangle check_potrf(magma_uplo_t uplo, MatrixView<T> A) {
+  const Triangle triangle = require_triangle(1, uplo);
+  require_size(2, "n", A.rows());
+  require_leading_dimension(4, "lda", A.ld(), A.rows());
+  return triangle;
+}
+
+template <class T>
+Triangle check_potrs(magma_uplo_t uplo, MatrixView<T> A, MatrixView<T> B) {
+  const Triangle triangle = require_triangle(1, uplo);
+  require_size(2, "n", A.rows());
+  require_size(3, "nrhs", B.cols());
+  require_leading_dimension(5, "lda", A.ld(), A.rows());
+  require_leading_dimension(7, "ldb", B.ld(), A.rows());
+  return triangle;
+}
+
+template <class T>
+void factor(SolverCall& call, Triangle triangle, MatrixView<T> A, Residence residence,
+            const FactorOptions& options, const std::optional<WorkArguments>& work = {}) {
+  if (!call.start(A.rows(), A.cols(), work)) return;
+  const MatrixView<T> dA = call.to_device(A, residence);
+  call.report(factor_cholesky(call.context(), triangle, dA, options));
+  call.to_caller(dA, A);
+}
+
+template <class T>
+magma_int_t potrf(const char* routine, magma_uplo_t uplo, MatrixView<T> A, Residence residence,
+                  PanelPlace panels, magma_int_t* info) {
+  return SolverCall::run(
+      routine, info, [&](SolverCall& call) { factor(call, check_potrf(uplo, A), A, residence, {panels}); });
+}
+
+template <class T>
+magma_int_t potrf_expert(const char* routine, magma_uplo_t uplo, MatrixView<T> dA, Index nb,
+                         magma_mode_t mode, magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    const Triangle triangle = check_potrf(uplo, dA);
+    require_block_size(6, "nb", nb);
+    factor(call, triangle, dA, Residence::kDevice, {require_mode(7, mode), nb});
+  });
+}
+
+template <class T>
+magma_int_t potrf_work(const char* routine, magma_uplo_t uplo, MatrixView<T> dA, magma_mode_t mode, Index nb,
+                       Index recnb, const WorkArguments& work, magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    const Triangle triangle = check_potrf(uplo, dA);
+    const PanelPlace panels = require_mode(6, mode);
+    require_block_size(7, "nb", nb);
+    require_block_size(8, "recnb", recnb);
+    if (!work.answer_query()) factor(call, triangle, dA, Residence::kDevice, {panels, nb}, work);
+  });
+}
+
+template <class T>
+magma_int_t potrs(const char* routine, magma_uplo_t uplo, MatrixView<T> dA, MatrixView<T> dB,
+                  magma_int_t* info, std::optional<WorkArguments> work = {}) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    const Triangle triangle = check_potrs(uplo, dA, dB);
+    if (work && work->answer_query()) return;
+    if (!call.start(dB.rows(), dB.cols(), work)) return;
+    solve_cholesky<T>(call.context().critical(), triangle, dA, dB);
+  });
+}
+
+template <class T>
+magma_int_t posv(const char* routine, magma_uplo_t uplo, MatrixView<T> A, MatrixView<T> B,
+                 Residence residence, magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    const Triangle triangle = check_potrs(uplo, A, B);
+    if (!call.start(B.rows(), B.cols())) return;
+    const MatrixView<T> dA = call.to_device(A, residence);
+    const MatrixView<T> dB = call.to_device(B, residence);
+    if (call.report(factor_cholesky(call.context(), triangle, dA, {}))) {
+      solve_cholesky<T>(call.context().critical(), triangle, dA, dB);
+      call.to_caller(dB, B);
+    }
+    call.to_caller(dA, A);
+  });
+}
+
+}  // namespace
+}  // namespace gabbro
+
+using namespace gabbro;
+using I = magma_int_t;
+
+// clang-format off
+#define GABBRO_DEFINE_CHOLESKY(p, T) \
+  I magma_##p##potrf(magma_uplo_t uplo, I n, T* A, I lda, I* info) { \
+    return potrf(__func__, uplo, view_of(A, n, n, lda), Residence::kHost, PanelPlace::kWhereHidden, info); } \
+  I magma_##p##potrf_gpu(magma_uplo_t uplo, I n, T* dA, I ldda, I* info) { \
+    return potrf(__func__, uplo, view_of(dA, n, n, ldda), Residence::kDevice, PanelPlace::kWhereHidden, info); } \
+  I magma_##p##potrf_native(magma_uplo_t uplo, I n, T* dA, I ldda, I* info) { \
+    return potrf(__func__, uplo, view_of(dA, n, n, ldda), Residence::kDevice, PanelPlace::kDevice, info); } \
+  I magma_##p##potrf_expert_gpu(magma_uplo_t uplo, I n, T* dA, I ldda, I* info, I nb, magma_mode_t mode) { \
+    return potrf_expert(__func__, uplo, view_of(dA, n, n, ldda), nb, mode, info); } \
+  I magma_##p##potrf_expert_gpu_work(magma_uplo_t uplo, I n, T* dA, I ldda, I* info, magma_mode_t mode, I nb, I recnb, \
+      void*, I* lwork_host, void*, I* lwork_device, magma_event_t[2], magma_queue_t queues[2]) { \
+    return potrf_work(__func__, uplo, view_of(dA, n, n, ldda), mode, nb, recnb, \
+                      {lwork_host, lwork_device, queues, 2}, info); } \
+  I magma_##p##potrs_gpu(magma_uplo_t uplo, I n, I nrhs, T* dA, I ldda, T* dB, I lddb, I* info) { \
+    return potrs(__func__, uplo, view_of(dA, n, n, ldda), view_of(dB, n, nrhs, lddb), info); } \
+  I magma_##p##potrs_expert_gpu_work(magma_uplo_t uplo, I n, I nrhs, T* dA, I ldda, T* dB, I lddb, I* info, \
+      void*, I* lwork_host, void*, I* lwork_device, magma_queue_t queue) { \
+    return potrs(__func__, uplo, view_of(dA, n, n, ldda), view_of(dB, n, nrhs, lddb), info, \
+                 WorkArguments{lwork_host, lwork_device, &queue, 1}); } \
+  I magma_##p##posv(magma_uplo_t uplo, I n, I nrhs, T* A, I lda, T* B, I ldb, I* info) { \
+    return posv(__func__, uplo, view_of(A, n, n, lda), view_of(B, n, nrhs, ldb), Residence::kHost, info); } \
+  I magma_##p##posv_gpu(magma_uplo_t uplo, I n, I nrhs, T* dA, I ldda, T* dB, I lddb, I* info) { \
+    return posv(__func__, uplo, view_of(dA, n, n, ldda), view_of(dB, n, nrhs, lddb), Residence::kDevice, info); } \
+  I magma_get_##p##potrf_nb(I) { return static_cast<I>(tuning_table<ScalarFor<T>>().cholesky_hybrid_block); }
+// clang-format on
+GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_CHOLESKY)

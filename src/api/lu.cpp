@@ -1,0 +1,138 @@
+#include "api/solver_call.hpp"
+#include "core/tuning.hpp"
+#include "lu/factor.hpp"
+#include "lu/solve.hpp"
+
+namespace gabbro {
+namespace {
+
+/// The caller's pivot array; none for the routines that do not pivot.
+using Pivots = std::optional<magma_int_t*>;
+constexpr Pivots kNoPivots = std::nullopt;
+
+std::span<magma_int_t> first(Pivots pivots, Index count) {
+  return pivots ? std::span(*pivots, static_cast<std::size_t>(count)) : std::span<magma_int_t>();
+}
+
+template <class T>
+void check_getrf(MatrixView<T> A) {
+  require_size(1, "m", A.rows());
+  require_size(2, "n", A.cols());
+  require_leading_dimension(4, "lda", A.ld(), A.rows());
+}
+
+template <class T>
+void factor(SolverCall& call, MatrixView<T> A, Residence residence, Pivots pivots,
+            const FactorOptions& options, const std::optional<WorkArguments>& work = {}) {
+  if (!call.start(A.rows(), A.cols(), work)) return;
+  const MatrixView<T> dA = call.to_device(A, residence);
+  call.report(factor_lu(call.context(), dA, first(pivots, std::min(A.rows(), A.cols())), options));
+  call.to_caller(dA, A);
+}
+
+template <class T>
+magma_int_t getrf(const char* routine, MatrixView<T> A, Residence residence, Pivots pivots, PanelPlace panels,
+                  magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    check_getrf(A);
+    factor(call, A, residence, pivots, {panels});
+  });
+}
+
+template <class T>
+magma_int_t getrf_expert(const char* routine, MatrixView<T> dA, Pivots pivots, magma_mode_t mode, Index nb,
+                         Index recnb, std::optional<WorkArguments> work, magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    check_getrf(dA);
+    const PanelPlace panels = require_mode(7, mode);
+    require_block_size(8, "nb", nb);
+    require_block_size(9, "recnb", recnb);
+    if (work && work->answer_query()) return;
+    factor(call, dA, Residence::kDevice, pivots, {panels, nb}, work);
+  });
+}
+
+template <class T>
+magma_int_t getrs(const char* routine, magma_trans_t trans, MatrixView<T> dA, Pivots pivots, MatrixView<T> dB,
+                  magma_int_t* info, magma_mode_t mode = MagmaNative,
+                  std::optional<WorkArguments> work = {}) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    const Index n = dA.rows();
+    const Transposition op = require_transposition(1, trans);
+    require_size(2, "n", n);
+    require_size(3, "nrhs", dB.cols());
+    require_leading_dimension(5, "ldda", dA.ld(), n);
+    require_leading_dimension(pivots ? 8 : 7, "lddb", dB.ld(), n);
+    require_mode(10, mode);
+    if (work && work->answer_query()) return;
+    if (!call.start(n, dB.cols(), work)) return;
+    for (const magma_int_t pivot : first(pivots, n))
+      require(pivot >= 1 && pivot <= n, 6, "an entry of ipiv", pivot);
+    LuSolver<T>(call.context(), first(pivots, n), dB).solve(op, dA);
+  });
+}
+
+template <class T>
+magma_int_t gesv(const char* routine, MatrixView<T> A, Pivots pivots, MatrixView<T> B, Residence residence,
+                 magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    const Index n = A.rows();
+    require_size(1, "n", n);
+    require_size(2, "nrhs", B.cols());
+    require_leading_dimension(4, "lda", A.ld(), n);
+    require_leading_dimension(pivots ? 7 : 6, "ldb", B.ld(), n);
+    if (!call.start(n, B.cols())) return;
+    const MatrixView<T> dA = call.to_device(A, residence);
+    const MatrixView<T> dB = call.to_device(B, residence);
+    LuSolver<T> solver(call.context(), first(pivots, n), dB);
+    if (call.report(factor_lu(call.context(), dA, first(pivots, n), {}))) {
+      solver.solve(Transposition::kNone, dA);
+      call.to_caller(dB, B);
+    }
+    call.to_caller(dA, A);
+  });
+}
+
+}  // namespace
+}  // namespace gabbro
+
+using namespace gabbro;
+using I = magma_int_t;
+
+// clang-format off
+#define GABBRO_DEFINE_LU(p, T) \
+  I magma_##p##getrf(I m, I n, T* A, I lda, I* ipiv, I* info) { \
+    return getrf(__func__, view_of(A, m, n, lda), Residence::kHost, ipiv, PanelPlace::kWhereHidden, info); } \
+  I magma_##p##getrf_gpu(I m, I n, T* dA, I ldda, I* ipiv, I* info) { \
+    return getrf(__func__, view_of(dA, m, n, ldda), Residence::kDevice, ipiv, PanelPlace::kWhereHidden, info); } \
+  I magma_##p##getrf_native(I m, I n, T* dA, I ldda, I* ipiv, I* info) { \
+    return getrf(__func__, view_of(dA, m, n, ldda), Residence::kDevice, ipiv, PanelPlace::kDevice, info); } \
+  I magma_##p##getrf_nopiv(I m, I n, T* A, I lda, I* info) { \
+    return getrf(__func__, view_of(A, m, n, lda), Residence::kHost, kNoPivots, PanelPlace::kWhereHidden, info); } \
+  I magma_##p##getrf_nopiv_gpu(I m, I n, T* dA, I ldda, I* info) { \
+    return getrf(__func__, view_of(dA, m, n, ldda), Residence::kDevice, kNoPivots, PanelPlace::kWhereHidden, info); } \
+  I magma_##p##getrf_gpu_expert(I m, I n, T* dA, I ldda, I* ipiv, I* info, I nb, magma_mode_t mode) { \
+    return getrf_expert(__func__, view_of(dA, m, n, ldda), ipiv, mode, nb, 1, {}, info); } \
+  I magma_##p##getrf_expert_gpu_work(I m, I n, T* dA, I ldda, I* ipiv, I* info, magma_mode_t mode, I nb, I recnb, \
+      void*, I* lwork_host, void*, I* lwork_device, magma_event_t[2], magma_queue_t queues[2]) { \
+    return getrf_expert(__func__, view_of(dA, m, n, ldda), ipiv, mode, nb, recnb, \
+                        WorkArguments{lwork_host, lwork_device, queues, 2}, info); } \
+  I magma_##p##getrs_gpu(magma_trans_t trans, I n, I nrhs, T* dA, I ldda, I* ipiv, T* dB, I lddb, I* info) { \
+    return getrs(__func__, trans, view_of(dA, n, n, ldda), ipiv, view_of(dB, n, nrhs, lddb), info); } \
+  I magma_##p##getrs_nopiv_gpu(magma_trans_t trans, I n, I nrhs, T* dA, I ldda, T* dB, I lddb, I* info) { \
+    return getrs(__func__, trans, view_of(dA, n, n, ldda), kNoPivots, view_of(dB, n, nrhs, lddb), info); } \
+  I magma_##p##getrs_expert_gpu_work(magma_trans_t trans, I n, I nrhs, T* dA, I ldda, I* ipiv, T* dB, I lddb, I* info, \
+      magma_mode_t mode, void*, I* lwork_host, void*, I* lwork_device, magma_queue_t queue) { \
+    return getrs(__func__, trans, view_of(dA, n, n, ldda), ipiv, view_of(dB, n, nrhs, lddb), info, mode, \
+                 WorkArguments{lwork_host, lwork_device, &queue, 1}); } \
+  I magma_##p##gesv(I n, I nrhs, T* A, I lda, I* ipiv, T* B, I ldb, I* info) { \
+    return gesv(__func__, view_of(A, n, n, lda), ipiv, view_of(B, n, nrhs, ldb), Residence::kHost, info); } \
+  I magma_##p##gesv_gpu(I n, I nrhs, T* dA, I ldda, I* ipiv, T* dB, I lddb, I* info) { \
+    return gesv(__func__, view_of(dA, n, n, ldda), ipiv, view_of(dB, n, nrhs, lddb), Residence::kDevice, info); } \
+  I magma_##p##gesv_nopiv_gpu(I n, I nrhs, T* dA, I ldda, T* dB, I lddb, I* info) { \
+    return gesv(__func__, view_of(dA, n, n, ldda), kNoPivots, view_of(dB, n, nrhs, lddb), Residence::kDevice, info); } \
+  I magma_get_##p##getrf_nb(I, I) { return static_cast<I>(tuning_table<ScalarFor<T>>().lu_hybrid_block); } \
+  I magma_get_##p##getrf_native_nb(I m, I n) { \
+    return static_cast<I>(tuning_table<ScalarFor<T>>().lu_blocks.at(std::min(m, n))); }
+// clang-format on
+GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_LU)

@@ -1,0 +1,137 @@
+#include "cholesky/factor.hpp"
+
+#include "core/tuning.hpp"
+#include "magmablas/host/cholesky_panel.hpp"
+#include "magmablas/operations.hpp"
+#include "runtime/timeline.hpp"
+#include "triangular/solve.hpp"
+
+namespace gabbro {
+namespace {
+
+/// Factors the lower triangle of a view.
+template <Scalar T>
+class CholeskyFactorization {
+ public:
+  CholeskyFactorization(Context& context, MatrixView<T> A, const FactorOptions& options)
+      : critical_(context.critical()),
+        bulk_(context.bulk()),
+        A_(A),
+        options_(options),
+        info_(context.mirrored<int>(1)) {
+    const Range first = block_at(0);
+    if (on_cpu(first) || on_cpu(block_at(first.end))) {
+      cpu_block_ = context.matrix<T>(Memory::kPinned, first.size(), first.size());
+      if (A.is_transposed()) cpu_block_ = transposed(cpu_block_);
+    }
+  }
+
+  FactorResult run() {
+    critical_.fill(info_.device.data(), 0, sizeof(int));
+    factor_with_look_ahead();
+    critical_.copy<int>(info_.device, info_.host);
+    critical_.sync();
+    result_.record_failure(info_.host(0, 0));
+    return result_;
+  }
+
+ private:
+  void factor_with_look_ahead() {
+    Event trailing_updated = bulk_.record();
+    for (Range current = block_at(0);; current = block_at(current.end)) {
+      const Range next = block_at(current.end);
+      const Range rest{next.end, A_.cols()};
+
+      // Panel: overlaps the previous step's trailing update.
+      factor_panel(current);
+      if (next.empty() || result_.info != 0) break;
+      bulk_.follow(critical_);
+
+      // Look-ahead: the previous trailing update also writes the next panel.
+      critical_.wait(trailing_updated);
+      update(critical_, current, next);
+
+      // Trailing update: nearly all of the arithmetic.
+      update(bulk_, current, rest);
+      trailing_updated = bulk_.record();
+    }
+    critical_.wait(trailing_updated);
+  }
+
+  [[nodiscard]] Range block_at(Index begin) const {
+    const Range open{begin, A_.cols()};
+    if (options_.block_size) return open.split_after(*options_.block_size).first;
+    if (options_.panels == PanelPlace::kCpu) return open.split_after(tuned_.cholesky_hybrid_block).first;
+    return open.size() <= tuned_.cholesky_tail
+               ? open
+               : open.split_after(tuned_.cholesky_blocks.at(open.size())).first;
+  }
+
+  [[nodiscard]] bool on_cpu(Range panel) const {
+    if (options_.panels != PanelPlace::kWhereHidden) return options_.panels == PanelPlace::kCpu;
+    return panel.begin > 0 &&
+           A_.cols() - panel.end > tuned_.cholesky_cpu_hidden_above;  // Nothing hides the first.
+  }
+
+  void factor_panel(Range panel) {
+    if (on_cpu(panel)) {
+      factor_on_cpu(panel);
+      ++result_.cpu_panels;
+    } else {
+      const Span span(critical_, "panel");
+      ops_.factor_cholesky_panel(critical_, A_({panel.begin, A_.rows()}, panel),
+                                 {panel.begin, info_.device.data()});
+      ++result_.device_panels;
+    }
+  }
+
+  /// The CPU takes the diagonal block, and the device the rows below it.
+  void factor_on_cpu(Range panel) {
+    const MatrixView<T> A11 = A_(panel, panel);
+    const MatrixView<T> on_host = cpu_block_(A11.all_rows(), A11.all_cols());
+    critical_.copy<T>(A11, on_host);
+    {
+      const Span span(critical_, "CPU panel");
+      critical_.sync();
+      const Index info = cpu::factor_cholesky(on_host);
+      if (info != 0) result_.record_failure(panel.begin + info);
+    }
+    critical_.copy<T>(on_host, A11);
+    if (result_.info != 0) return;
+    const Span span(critical_, "triangular solve");
+    solve_triangular(critical_, conjugated(lower(A11)), transposed(A_({panel.end, A_.rows()}, panel)));
+  }
+
+  /// Applies a factored panel to some of the columns on its right.
+  void update(Queue& queue, Range panel, Range columns) {
+    if (columns.empty()) return;
+    const Range rows{columns.begin, A_.rows()};
+    const Span span(queue, "update");
+    ops_.subtract_hermitian_product(queue, A_(rows, panel), A_(rows, columns));
+  }
+
+  const Operations<T>& ops_ = operations<T>();
+  const Tuning tuned_ = tuning<T>();
+  Queue& critical_;
+  Queue& bulk_;
+  MatrixView<T> A_;
+  FactorOptions options_;
+  Mirrored<int> info_;
+  MatrixView<T> cpu_block_;
+  FactorResult result_;
+};
+
+}  // namespace
+
+template <Scalar T>
+FactorResult factor_cholesky(Context& context, Triangle triangle, MatrixView<T> A,
+                             const FactorOptions& options) {
+  // A^T = U^T * (U^T)^H, so the transposed view's lower factor is U.
+  return CholeskyFactorization<T>(context, triangle == Triangle::kLower ? A : transposed(A), options).run();
+}
+
+#define GABBRO_INSTANTIATE(T) \
+  template FactorResult factor_cholesky<T>(Context&, Triangle, MatrixView<T>, const FactorOptions&);
+GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
+
+}  // namespace gabbro

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/view.hpp"
+#include "runtime/timeline.hpp"
+#include "triangular/solve.hpp"
+
+namespace gabbro {
+
+/// Queues B = inverse(A) * B, given A's Cholesky factor in one triangle.
+template <Scalar T>
+void solve_cholesky(Queue& queue, Triangle triangle, ConstView<T> factor, MatrixView<T> B) {
+  const TriangularView<T> L = triangle == Triangle::kLower ? lower(factor) : adjoint(upper(factor));
+  const Span span(queue, "triangular solve");
+  solve_triangular(queue, L, B);
+  solve_triangular(queue, adjoint(L), B);
+}
+
+}  // namespace gabbro

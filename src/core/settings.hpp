@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/scalar.hpp"
+
+namespace gabbro {
+
+enum class BackendChoice : std::uint8_t { kAuto, kCuda, kHost };
+
+/// The GABBRO_* environment variables.
+struct Settings {
+  BackendChoice backend = BackendChoice::kAuto;
+  bool portable_kernels = false;
+  std::optional<Index> block_size;
+  std::optional<std::size_t> memory_limit;
+  bool log = false;
+  std::string log_file;
+};
+
+/// Throws an Error that names the variable and the values that it takes. `lookup` gives null if unset.
+Settings parse_settings(const std::function<const char*(const char*)>& lookup);
+
+/// This process's settings, read at the first call. Tests may change them between calls.
+Settings& settings();
+
+}  // namespace gabbro

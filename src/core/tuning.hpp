@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "core/scalar.hpp"
+
+namespace gabbro {
+
+/// Block sizes that shrink with the matrix: wide blocks feed the update, narrow ones shorten the critical
+/// path.
+struct BlockSizes {
+  struct Step {
+    Index above;
+    Index size;
+  };
+  std::array<Step, 4> steps;
+
+  static constexpr BlockSizes fixed(Index size) { return {{{{0, size}}}}; }
+
+  /// The block size while a matrix of this order remains.
+  [[nodiscard]] constexpr Index at(Index order) const {
+    for (const Step& step : steps) {
+      if (order > step.above || step.above == 0) return step.size;
+    }
+    return steps.back().size;
+  }
+};
+
+/// Every tuned value, for one precision.
+struct Tuning {
+  BlockSizes lu_blocks;
+  /// Block size when the CPU factors every panel.
+  Index lu_hybrid_block;
+  /// Widest panel that the device factors as one operation.
+  Index lu_panel_width;
+  /// The update hides a CPU panel while the remaining order times the CPU's threads exceeds this.
+  Index lu_cpu_hidden_above;
+  /// Below this order the panels take longer than the updates.
+  Index lu_panel_bound_below;
+
+  BlockSizes cholesky_blocks;
+  Index cholesky_hybrid_block;
+  /// Order up to which the device factors a matrix as one operation.
+  Index cholesky_tail;
+  /// The update hides a diagonal block on the CPU while the remaining order exceeds this.
+  Index cholesky_cpu_hidden_above;
+
+  /// A triangular solve with many right-hand sides is halved down to this order.
+  Index solve_leaf;
+  /// Right-hand sides up to which a solve is bound by latency and is not halved.
+  Index solve_few_columns;
+  /// Most columns whose rows are permuted through workspace at once.
+  Index permute_columns;
+
+  /// The LU panel kernel: rows that one thread block takes alone, and the most that one cluster takes.
+  Index panel_block_rows;
+  Index panel_cluster_rows;
+  /// Taller panels than this, or than the device's registers hold, are factored in memory.
+  Index panel_register_rows;
+
+  /// Values under which a matrix of a few blocks takes every branch.
+  static Tuning shrunk(Index block_size);
+};
+
+template <Scalar T>
+const Tuning& tuning_table();
+
+/// The table's row for T, with GABBRO_BLOCK_SIZE or an override applied.
+template <Scalar T>
+Tuning tuning();
+
+/// Replaces the table for every precision, or restores it. For tests; not while a call is running.
+void override_tuning(const std::optional<Tuning>& replacement);
+
+}  // namespace gabbro

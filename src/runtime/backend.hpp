@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "runtime/queue.hpp"
+
+namespace gabbro {
+
+enum class BackendKind : std::uint8_t { kCuda, kHost };
+enum class Memory : std::uint8_t { kDevice, kPinned };
+enum class Timing : std::uint8_t { kTimed, kUntimed };
+
+/// A user's queue is ordered with the default stream. The library's own are not, and the critical one goes
+/// first.
+enum class QueueRole : std::uint8_t { kUser, kCritical, kBulk };
+
+struct DeviceInfo {
+  std::string name;
+  /// 100 * major + 10 * minor of the compute capability; 0 on the host.
+  int architecture = 0;
+  int multiprocessors = 0;
+  std::size_t total_bytes = 0;
+};
+
+struct MemoryInfo {
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+};
+
+/// Devices, memory, queues and events: CUDA's, or their twins on the CPU. Failures throw Error.
+/// Whatever takes no device acts on the calling thread's current one.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual BackendKind kind() const = 0;
+  [[nodiscard]] const char* name() const { return kind() == BackendKind::kCuda ? "cuda" : "host"; }
+
+  [[nodiscard]] virtual int device_count() const = 0;
+  [[nodiscard]] virtual int current_device() const = 0;
+  virtual void set_device(int device) = 0;
+  [[nodiscard]] virtual DeviceInfo device_info(int device) const = 0;
+  [[nodiscard]] virtual MemoryInfo memory_info() const = 0;
+
+  /// Zero bytes gives a valid block.
+  [[nodiscard]] virtual void* allocate(Memory memory, std::size_t bytes) = 0;
+  /// Waits for the users' queues first. False if the block is not one of that memory.
+  virtual bool release(Memory memory, void* block) noexcept = 0;
+  [[nodiscard]] virtual bool is_device_memory(const void* pointer) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<Queue> create_queue(QueueRole role) = 0;
+  /// The default stream: it follows the users' queues, and they follow it. Any thread may use it.
+  [[nodiscard]] virtual Queue& default_queue() = 0;
+
+  [[nodiscard]] virtual EventHandle create_event(Timing timing) = 0;
+  virtual void destroy_event(EventHandle event) noexcept = 0;
+  virtual void sync_event(EventHandle event) = 0;
+  /// Both events must be timed and complete.
+  [[nodiscard]] virtual double seconds_between(EventHandle earlier, EventHandle later) = 0;
+};
+
+/// The back end that GABBRO_BACKEND selects, started at the first call and never destroyed.
+Backend& backend();
+
+/// Makes a device current until the end of a scope.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  int previous_;
+};
+
+}  // namespace gabbro

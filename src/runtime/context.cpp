@@ -1,0 +1,91 @@
+#include "runtime/context.hpp"
+
+#include <exception>
+#include <limits>
+#include <map>
+#include <mutex>
+
+namespace gabbro {
+
+struct DevicePools {
+  MemoryPool device_memory{Memory::kDevice};
+  MemoryPool pinned_memory{Memory::kPinned};
+  /// As many as calls have run at once.
+  std::vector<Context::Queues> idle_queues;
+};
+
+namespace {
+
+struct Pools {
+  std::mutex mutex;
+  std::map<int, DevicePools> by_device;
+};
+
+Pools& pools() {
+  static auto* const all = new Pools;  // Never destroyed: clients call the library from static destructors.
+  return *all;
+}
+
+DevicePools& current_pools() {
+  const int device = backend().current_device();
+  const std::scoped_lock lock(pools().mutex);
+  return pools().by_device[device];
+}
+
+Context::Queues take_queues(DevicePools& from) {
+  {
+    const std::scoped_lock lock(pools().mutex);
+    if (!from.idle_queues.empty()) {
+      Context::Queues queues = std::move(from.idle_queues.back());
+      from.idle_queues.pop_back();
+      return queues;
+    }
+  }
+  return {backend().create_queue(QueueRole::kCritical), backend().create_queue(QueueRole::kBulk)};
+}
+
+bool drained(Queue& queue) noexcept {
+  try {
+    queue.sync();
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Context::Context() : pools_(current_pools()), queues_(take_queues(pools_)) {
+  critical().follow(backend().default_queue());
+}
+
+Context::~Context() {
+  const bool critical_is_sound = drained(critical());
+  if (!drained(bulk()) || !critical_is_sound) return;
+  try {
+    const std::scoped_lock lock(pools().mutex);
+    pools_.idle_queues.push_back(std::move(queues_));
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the queues are destroyed instead of kept
+  }
+}
+
+void* Context::take(Memory memory, Index count, std::size_t element_bytes) {
+  const bool on_device = memory == Memory::kDevice;
+  if (count > std::numeric_limits<Index>::max() / static_cast<Index>(element_bytes)) {
+    throw Error(on_device ? MAGMA_ERR_DEVICE_ALLOC : MAGMA_ERR_HOST_ALLOC,
+                "the workspace exceeds 2^63 bytes");
+  }
+  MemoryPool& pool = on_device ? pools_.device_memory : pools_.pinned_memory;
+  return blocks_.emplace_back(pool.take(static_cast<std::size_t>(count) * element_bytes)).get();
+}
+
+void release_pools() noexcept {
+  const std::scoped_lock lock(pools().mutex);
+  for (auto& [device, device_pools] : pools().by_device) {
+    device_pools.idle_queues.clear();
+    device_pools.device_memory.clear();
+    device_pools.pinned_memory.clear();
+  }
+}
+
+}  // namespace gabbro

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/backend.hpp"
+
+namespace gabbro {
+
+/// Keeps a bounded amount of one device's memory, or of pinned memory, from call to call.
+class MemoryPool {
+ public:
+  struct GiveBack {
+    MemoryPool* pool;
+    std::size_t bytes;
+    void operator()(void* block) const noexcept { pool->give_back(block, bytes); }
+  };
+  /// No queue may still use a block when it goes back.
+  using Block = std::unique_ptr<void, GiveBack>;
+
+  explicit MemoryPool(Memory memory) : memory_(memory) {}
+
+  /// Device memory counts against GABBRO_MEMORY_LIMIT.
+  [[nodiscard]] Block take(std::size_t bytes);
+  /// Frees the blocks that are not in use.
+  void clear() noexcept;
+
+ private:
+  struct Spare {
+    void* block;
+    std::size_t bytes;
+  };
+
+  void* allocate(std::size_t bytes);
+  void give_back(void* block, std::size_t bytes) noexcept;
+  void trim_to(std::size_t spare_bytes) noexcept;
+
+  Memory memory_;
+  std::mutex mutex_;
+  /// Oldest first.
+  std::vector<Spare> spares_;
+  std::size_t blocks_in_use_ = 0;
+  std::size_t bytes_in_use_ = 0;
+  std::size_t spare_bytes_ = 0;
+};
+
+}  // namespace gabbro

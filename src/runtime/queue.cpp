@@ -1,0 +1,35 @@
+#include "runtime/queue.hpp"
+
+#include "runtime/backend.hpp"
+
+namespace gabbro {
+
+void Event::Recycle::operator()(EventHandle handle) const noexcept { queue->spare_events_.push_back(handle); }
+
+Queue::~Queue() {
+  for (EventHandle event : spare_events_) backend().destroy_event(event);
+}
+
+Event Queue::take_event() {
+  if (spare_events_.empty()) {
+    spare_events_.reserve(++events_made_);  // Recycling must not allocate.
+    spare_events_.push_back(backend().create_event(Timing::kUntimed));
+  }
+  Event event(*this, spare_events_.back());
+  spare_events_.pop_back();
+  return event;
+}
+
+Event Queue::record() {
+  Event event = take_event();
+  record(event.handle());
+  return event;
+}
+
+void Queue::follow(Queue& other) {
+  const Event event = take_event();
+  other.record(event.handle());
+  wait(event);
+}
+
+}  // namespace gabbro
