@@ -1,0 +1,20 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c)
+if(GABBRO_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS *.cu)
+  list(APPEND sources ${cuda_sources})
+endif()
+
+add_executable(gabbro_tests ${sources})
+target_link_libraries(gabbro_tests PRIVATE gabbro_internal $<TARGET_NAME_IF_EXISTS:gabbro_testing> GTest::gtest_main)
+# The time goes into the library and BLAS, and the tests compile much faster with little optimisation.
+target_compile_options(gabbro_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+
+# A process for each group, not for each test: starting CUDA takes longer than most tests do.
+function(gabbro_add_test name filter)
+  add_test(NAME ${name} COMMAND gabbro_tests --gtest_brief=1 --gtest_filter=${filter})
+endfunction()
+gabbro_add_test(kernels "Kernel*")
+gabbro_add_test(lu "Lu*")
+gabbro_add_test(cholesky "Cholesky*")
+gabbro_add_test(large "Large*")
+gabbro_add_test(rest "-Kernel*:Lu*:Cholesky*:Large*")
