@@ -24,9 +24,9 @@ if(GABBRO_CUDA)
   target_link_libraries(gabbro_headers INTERFACE CUDA::toolkit)
 endif()
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/CMakeLists.txt)
-  add_subdirectory(src)
-endif()
+add_subdirectory(src)
+target_link_options(gabbro PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+include(cmake/Install.cmake)
 
 if(GABBRO_TESTING)
   enable_testing()

@@ -166,8 +166,16 @@ typedef enum GABBRO_ANY_INT {
 #define MagmaSomeVecStr "Some"
 #define MagmaOverwriteVecStr "Overwrite"
 
+/// Expands X(kind) for each type magma_KIND_t that has LAPACK letters.
+// clang-format off
+#define GABBRO_FOR_EACH_OPTION(X) \
+  X(bool) X(order) X(trans) X(uplo) X(diag) X(side) X(norm) X(dist) X(sym) X(pack) X(vec) X(range) X(vect) \
+  X(direct) X(storev)
+// clang-format on
+
 #define GABBRO_DECLARE_CONVERTERS(kind)                                                               \
-  /* From a letter in either case. An unknown one is reported on stderr and gives the first value. */ \
+  /* From a letter in either case. An unknown one is reported on stderr and gives the first value, */ \
+  /* except that magma_uplo_const silently gives MagmaFull. */                                        \
   GABBRO_API magma_##kind##_t magma_##kind##_const(char letter);                                      \
   /* To a static word that starts with the letter, and to the letter. */                              \
   GABBRO_API const char* lapack_##kind##_const(magma_##kind##_t option);                              \
@@ -175,21 +183,7 @@ typedef enum GABBRO_ANY_INT {
     return *lapack_##kind##_const(option);                                                            \
   }
 
-GABBRO_DECLARE_CONVERTERS(bool)
-GABBRO_DECLARE_CONVERTERS(order)
-GABBRO_DECLARE_CONVERTERS(trans)
-GABBRO_DECLARE_CONVERTERS(uplo)  // An unknown letter silently gives MagmaFull, as in LAPACK.
-GABBRO_DECLARE_CONVERTERS(diag)
-GABBRO_DECLARE_CONVERTERS(side)
-GABBRO_DECLARE_CONVERTERS(norm)
-GABBRO_DECLARE_CONVERTERS(dist)
-GABBRO_DECLARE_CONVERTERS(sym)
-GABBRO_DECLARE_CONVERTERS(pack)
-GABBRO_DECLARE_CONVERTERS(vec)
-GABBRO_DECLARE_CONVERTERS(range)
-GABBRO_DECLARE_CONVERTERS(vect)
-GABBRO_DECLARE_CONVERTERS(direct)
-GABBRO_DECLARE_CONVERTERS(storev)
+GABBRO_FOR_EACH_OPTION(GABBRO_DECLARE_CONVERTERS)
 
 /// The word and the letter for an option of any kind; empty where the value has none.
 GABBRO_API const char* lapack_const_str(int option);

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Sets the machine up, builds everything in build/ and runs the tests: on the GPU if there is one, else on the host.
+# Usage: tools/test.sh [CMAKE_OPTION...]
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+
+install_packages libgtest-dev libgmock-dev
+build_preset release all "$@"
+cd "$root"
+ctest --preset release
