@@ -23,7 +23,7 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
-# build_preset PRESET TARGET [CMAKE_OPTION...]
+# build_preset PRESET [CMAKE_OPTION...]
 build_preset() {
-  (cd "$root" && cmake --preset "$1" "${@:3}" && cmake --build --preset "$1" --target "$2")
+  (cd "$root" && cmake --preset "$@" && cmake --build --preset "$1")
 }

@@ -5,6 +5,6 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 install_packages libgtest-dev libgmock-dev
-build_preset release all "$@"
+build_preset release "$@"
 cd "$root"
 ctest --preset release

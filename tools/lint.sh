@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Checks the format and lints every tracked source file. Installs the linters that are missing.
+# Usage: tools/lint.sh [BUILD_FOLDER]    (a configured one, for its compile_commands.json; default: build)
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+build=$(realpath "${1:-$root/build}")
+cd "$root"
+
+# Fixed versions, since each release formats and warns differently.
+install_packages git clang-format-14 clang-tidy-19 shellcheck python3-venv
+python3 -m venv "$build/linters"
+"$build/linters/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+
+# on_files PATTERN... -- COMMAND...: runs the command on the tracked files that match, if there are any.
+on_files() {
+  local patterns=()
+  while [[ $1 != -- ]]; do patterns+=("$1") && shift; done
+  git ls-files -z "${patterns[@]}" | xargs -0 --no-run-if-empty "${@:2}"
+}
+
+on_files '*.h' '*.c' '*.hpp' '*.cpp' '*.cuh' '*.cu' -- clang-format-14 --dry-run --Werror
+on_files '*.sh' .ci/run -- shellcheck --external-sources --source-path=tools
+on_files '*.py' -- "$build/linters/bin/ruff" check
+on_files '*.py' -- "$build/linters/bin/ruff" format --check
+on_files '*.py' -- "$build/linters/bin/mypy" --strict --ignore-missing-imports
+
+run-clang-tidy-19 -quiet -j "$(nproc)" -p "$build" '\.(c|cpp)$'
