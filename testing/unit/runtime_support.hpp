@@ -61,7 +61,7 @@ class OnDevice {
     void* block = nullptr;
     EXPECT_EQ(magma_malloc(&block, values.size() * kBytes), MAGMA_SUCCESS);
     block_.reset(block);
-    magma_setvector(count_, kBytes, values.data(), 1, block, 1, nullptr);
+    magma_setvector(count_, kBytes, static_cast<const void*>(values.data()), 1, block, 1, nullptr);
   }
 
   [[nodiscard]] T* data() const { return static_cast<T*>(block_.get()); }
@@ -73,7 +73,7 @@ class OnDevice {
   }
 
  private:
-  static constexpr int kBytes = sizeof(T);
+  static constexpr int kBytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
   int count_;
   std::unique_ptr<void, Release> block_;
 };
