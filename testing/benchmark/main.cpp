@@ -1,0 +1,199 @@
+/// gabbro_benchmark: sweeps routines, precisions, modes and sizes beside cuSOLVER and the ceilings.
+#include <magma_v2.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <stdexcept>
+
+#include "testing/benchmark/ceilings.hpp"
+#include "testing/benchmark/options.hpp"
+#include "testing/harness/peer.hpp"
+#include "testing/harness/report.hpp"
+
+namespace gabbro::testing::benchmark {
+namespace {
+
+constexpr std::uint64_t kMatrixSeed = 1;
+constexpr std::uint64_t kRightHandSideSeed = 2;
+
+const char* status_of(const Row& row) {
+  const Precision precision = row.problem.a.precision;
+  const auto passed = [&](const Result& result) {
+    return result.error && within_tolerance(*result.error, precision);
+  };
+  if (!passed(row.gabbro)) return "failed";
+  if (!row.peer) return "ok";
+  if (!passed(*row.peer)) return "peer-failed";
+  // The tolerance grows with n until, in single precision, it would pass a factor that is 1% wrong.
+  const double floor = unit_roundoff(precision) / static_cast<double>(row.problem.a.cols);
+  const double usual = std::max(row.peer->error.value_or(0), floor);
+  return row.gabbro.error > kDefaultTolerance * usual ? "inexact" : "ok";
+}
+
+/// Such as "dpotrs_L_4096_16"; the mode is not part of it.
+std::string label(const Problem& problem) {
+  std::string text = routine_name(problem) + '_';
+  if (!option_letter(problem).empty()) text += option_letter(problem) + '_';
+  text += std::to_string(problem.a.rows);
+  if (problem.a.rows != problem.a.cols) text += 'x' + std::to_string(problem.a.cols);
+  return problem.solves() ? text + '_' + std::to_string(problem.b.cols) : text;
+}
+
+void print_titles() {
+  std::printf(
+      "%% routine mode      m      n  nrhs        ms TFLOP/s   peer ms  ratio ceiling    error peer err "
+      "cpu/dev\n");
+}
+
+void print(const Row& row) {
+  const Problem& problem = row.problem;
+  const Result peer = row.peer.value_or(Result{});
+  const auto percent = row.ceiling_fraction ? std::optional(100 * *row.ceiling_fraction) : std::nullopt;
+  std::printf("%s %1s %-6s %6ld %6ld %5s %9.3f %7.3f %s %s %s %s %s %7s %s\n", routine_name(problem).c_str(),
+              option_letter(problem).c_str(), row.gabbro.runner.c_str(), problem.a.rows, problem.a.cols,
+              problem.solves() ? std::to_string(problem.b.cols).c_str() : "---", 1e3 * row.gabbro.seconds,
+              teraflops(problem, row.gabbro.seconds),
+              cell("%9.3f", row.peer ? std::optional(1e3 * peer.seconds) : std::nullopt).c_str(),
+              cell("%5.2fx", row.ratio()).c_str(), cell("%6.1f%%", percent).c_str(),
+              cell("%8.1e", row.gabbro.error).c_str(), cell("%8.1e", peer.error).c_str(),
+              row.panels().c_str(), row.status.c_str());
+  if (row.gabbro.info != 0) std::printf("%% info is %ld\n", row.gabbro.info);
+}
+
+class Benchmark {
+ public:
+  explicit Benchmark(const Options& options) : options_(options), stopwatch_(device_, options.budget) {
+    if (!options.timeline_folder.empty()) std::filesystem::create_directories(options.timeline_folder);
+    if (!options.csv.empty()) csv_.emplace(options.csv, device_.backend());
+    if (options.peer && device_.is_gpu()) peer_ = make_peer();
+  }
+
+  /// True if every row passed.
+  bool run() {
+    const double start = magma_wtime();
+    magma_print_environment();
+    print_titles();
+    for (const Sweep& sweep : options_.sweeps) {
+      for (const std::string& routine : sweep.routines) {
+        for (const char precision : sweep.precisions)
+          run_routine(sweep, routine, static_cast<Precision>(precision));
+      }
+    }
+    if (rows_ + failures_ == 0) throw std::invalid_argument("nothing to run: only getrf takes MxN sizes");
+    std::printf("%% %d rows, %d failures, %.1f s on the %s back end\n", rows_, failures_,
+                magma_wtime() - start, device_.backend().c_str());
+    return failures_ == 0;
+  }
+
+ private:
+  void run_routine(const Sweep& sweep, const std::string& routine, Precision precision) {
+    ceilings_.measure(precision, matrix_room_);
+    Problem problem;
+    problem.method = routine.starts_with("po") ? Method::cholesky : Method::lu;
+    for (const Shape& shape : sweep.shapes) {
+      if (routine != "getrf" && shape.rows != shape.cols) continue;
+      for (const char uplo : problem.method == Method::cholesky ? sweep.triangles : "L") {
+        problem.uplo = uplo;
+        try {
+          problem.a = matrix_room_.matrix(precision, shape.rows, shape.cols);
+          pivots_.resize(problem.pivot_count());
+          problem.pivots = pivots_.data();
+          routine.ends_with("trf") ? run_factorisation(sweep, problem) : run_solves(sweep, problem);
+        } catch (const std::runtime_error& error) {
+          // One size that does not fit should not cost the rest of the sweep.
+          std::printf("%% %c%s %ld x %ld failed: %s\n", static_cast<char>(precision), routine.c_str(),
+                      shape.rows, shape.cols, error.what());
+          ++failures_;
+        }
+      }
+    }
+  }
+
+  void generate(const View& a, Method method) {
+    fill_random(device_, a, kMatrixSeed, method == Method::cholesky);
+  }
+
+  void run_factorisation(const Sweep& sweep, const Problem& problem) {
+    const auto restore = [&] { generate(problem.a, problem.method); };
+    restore();
+    compare({problem, restore, check_factors(device_, problem)}, sweep.modes);
+  }
+
+  /// Both libraries solve with Gabbro's factors.
+  void run_solves(const Sweep& sweep, Problem problem) {
+    const Precision precision = problem.a.precision;
+    const Index n = problem.a.rows;
+    const View original = original_room_.matrix(precision, n, n);
+    generate(original, problem.method);
+    generate(problem.a, problem.method);
+    const Runner factorisation = gabbro_runner(problem, Mode::native);
+    factorisation.run();
+    if (factorisation.finish() != 0) throw std::runtime_error("the factorisation broke down");
+
+    problem.steps = Steps::solve;
+    for (const char trans : problem.method == Method::lu ? sweep.transposes : "N") {
+      const bool same_as_transpose = trans == 'C' && !is_complex(precision);
+      if (same_as_transpose && sweep.transposes.find('T') != std::string::npos) continue;
+      problem.trans = trans;
+      for (const std::optional<Index>& count : sweep.right_hand_sides) {
+        problem.b = solution_room_.matrix(precision, n, count.value_or(n));
+        const auto restore = [&] { fill_random(device_, problem.b, kRightHandSideSeed); };
+        restore();
+        compare({problem, restore, check_solution(device_, original, trans, problem.b)}, {Mode::gpu});
+      }
+    }
+  }
+
+  void compare(const Trial& trial, const std::vector<Mode>& modes) {
+    const Problem& problem = trial.problem;
+    Row row;
+    row.problem = problem;
+    row.matrix = "uniform";
+    if (peer_) row.peer = peer_->measure(stopwatch_, trial);
+    for (const Mode mode : modes) {
+      const std::string& folder = options_.timeline_folder;
+      const std::string timeline =
+          folder.empty() ? "" : folder + '/' + label(problem) + '_' + mode_name(mode) + ".json";
+      row.gabbro =
+          stopwatch_.measure_gabbro(trial, gabbro_runner(problem, mode, options_.block_size), timeline);
+      row.ceiling_fraction = ceilings_.fraction(problem, row.gabbro.seconds);
+      row.status = status_of(row);
+      ++rows_;
+      if (row.status != "ok") ++failures_;
+      print(row);
+      if (csv_) csv_->write(row);
+    }
+  }
+
+  const Options& options_;
+  Device device_;
+  Stopwatch stopwatch_;
+  Ceilings ceilings_{device_};
+  std::unique_ptr<Peer> peer_;
+  std::optional<CsvWriter> csv_;
+  Buffer matrix_room_{Memory::device};
+  Buffer original_room_{Memory::device};
+  Buffer solution_room_{Memory::device};
+  std::vector<int> pivots_;
+  int rows_ = 0;
+  int failures_ = 0;
+};
+
+}  // namespace
+}  // namespace gabbro::testing::benchmark
+
+int main(int argc, char** argv) {
+  namespace benchmark = gabbro::testing::benchmark;
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  try {
+    const benchmark::Options options = benchmark::parse_options({argv + 1, argv + argc});
+    if (options.help) {
+      std::fputs(benchmark::usage().c_str(), stdout);
+      return 0;
+    }
+    return benchmark::Benchmark(options).run() ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "gabbro_benchmark: %s\n", error.what());
+    return 1;
+  }
+}

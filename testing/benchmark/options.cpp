@@ -1,0 +1,127 @@
+#include "testing/benchmark/options.hpp"
+
+#include <array>
+#include <numeric>
+
+#include "testing/harness/arguments.hpp"
+
+namespace gabbro::testing::benchmark {
+namespace {
+
+constexpr const char* kUsualSizes = "256,513,1024,2047,3001,4096,8192,11999,16384,19999";
+
+constexpr std::array kStandardSweeps{
+    "-r getrf,potrf -p s,d,c,z",
+    "-r getrf -p s,d,c,z -n 100000x512,512x100000,100001x511,511x100001",
+    "-r getrf -n 30011,32768",
+    "-r potrf -p s,d,c,z -n 32767",
+    "-r getrf,potrf --uplo L -n 49152",
+    "-r getrf,potrf --uplo L -m hybrid -n 8192,16383,32768",
+    "-r getrs,potrs -p s,d,c,z --trans N,T,C --nrhs 1,16,256,n -n 1001,4096",
+    "-r getrs,potrs -p s,d,c,z --trans N,T,C --nrhs 1,16,256 -n 6001,16384",
+};
+
+constexpr const char* kUsage = R"(Usage: gabbro_benchmark [SWEEP [+ SWEEP]...] [OPTIONS]
+Times and checks Gabbro beside cuSOLVER and the GEMM ceiling. The exit status is 1 if a check fails.
+
+A sweep is any of these comma-separated lists, and runs all their combinations:
+  -r, --routines getrf,potrf,getrs,potrs  (getrf,potrf)
+  -p, --precisions s,d,c,z                (d)
+  -m, --modes native,gpu,hybrid           of the factorisations (native,gpu)
+  -n, --sizes N,MxN                       lda is the number of rows (ten sizes from 256 to 19999)
+  --uplo L,U                              (L,U)
+  --trans N,T,C                           of getrs (N)
+  --nrhs K,n                              (1)
+Options:
+  --csv FILE       also write the rows to FILE
+  --timeline DIR   write a Perfetto trace of one more run of each row into DIR
+  --no-peer        leave out cuSOLVER
+  --budget MS      repeat a row for this long, 21 times at most, and report the median (40)
+  --nb K           block size of the hybrid mode (the library's)
+With no sweep, these run:
+)";
+
+std::string joined(const std::vector<std::string>& letters) {
+  return std::accumulate(letters.begin(), letters.end(), std::string());
+}
+
+std::vector<Shape> to_shapes(const Arguments& arguments, const std::string& list) {
+  std::vector<Shape> shapes;
+  for (const std::string& size : split(list, ',')) {
+    const std::vector<std::string> parts = split(size, 'x');
+    if (parts.size() > 2) arguments.fail("'" + size + "' is neither N nor MxN");
+    shapes.push_back({arguments.to_integer(parts.front(), 1), arguments.to_integer(parts.back(), 1)});
+  }
+  return shapes;
+}
+
+void read_sweep_option(Arguments& arguments, Sweep& sweep) {
+  if (arguments.is("-r --routines")) {
+    sweep.routines = arguments.values_from("getrf potrf getrs potrs");
+  } else if (arguments.is("-p --precisions")) {
+    sweep.precisions = joined(arguments.values_from("s d c z"));
+  } else if (arguments.is("-m --modes")) {
+    sweep.modes.clear();
+    for (const std::string& name : arguments.values_from("native gpu hybrid")) {
+      sweep.modes.push_back(name == "native" ? Mode::native : name == "gpu" ? Mode::gpu : Mode::hybrid);
+    }
+  } else if (arguments.is("-n --sizes")) {
+    sweep.shapes = to_shapes(arguments, arguments.value());
+  } else if (arguments.is("--uplo")) {
+    sweep.triangles = joined(arguments.values_from("L U"));
+  } else if (arguments.is("--trans")) {
+    sweep.transposes = joined(arguments.values_from("N T C"));
+  } else if (arguments.is("--nrhs")) {
+    sweep.right_hand_sides.clear();
+    for (const std::string& count : arguments.values()) {
+      sweep.right_hand_sides.emplace_back();
+      if (count != "n") sweep.right_hand_sides.back() = arguments.to_integer(count, 1);
+    }
+  } else {
+    arguments.fail("unknown option; --help lists them");
+  }
+}
+
+void read_options(Arguments arguments, Options& options) {
+  bool in_sweep = false;
+  while (arguments.next_option()) {
+    if (arguments.is("-h --help")) {
+      options.help = true;
+    } else if (arguments.is("--csv")) {
+      options.csv = arguments.value();
+    } else if (arguments.is("--timeline")) {
+      options.timeline_folder = arguments.value();
+    } else if (arguments.is("--no-peer")) {
+      options.peer = false;
+    } else if (arguments.is("--budget")) {
+      options.budget = arguments.to_real(arguments.value(), 0, 1e6) / 1e3;
+    } else if (arguments.is("--nb")) {
+      options.block_size = arguments.to_integer(arguments.value(), 1);
+    } else if (arguments.is("+")) {
+      in_sweep = false;
+    } else {
+      if (!std::exchange(in_sweep, true))
+        options.sweeps.emplace_back().shapes = to_shapes(arguments, kUsualSizes);
+      read_sweep_option(arguments, options.sweeps.back());
+    }
+  }
+}
+
+}  // namespace
+
+Options parse_options(const std::vector<std::string>& words) {
+  Options options;
+  read_options(Arguments(words), options);
+  if (options.sweeps.empty()) {
+    for (const char* sweep : kStandardSweeps) read_options(Arguments(split(sweep, ' ')), options);
+  }
+  return options;
+}
+
+std::string usage() {
+  std::string text = kUsage;
+  for (const char* sweep : kStandardSweeps) text.append("  ").append(sweep).append("\n");
+  return text;
+}
+
+}  // namespace gabbro::testing::benchmark

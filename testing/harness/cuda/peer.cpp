@@ -1,0 +1,181 @@
+#include "testing/harness/peer.hpp"
+
+#include <cusolverDn.h>
+
+#include <limits>
+#include <stdexcept>
+#include <vector>
+
+namespace gabbro::testing {
+namespace {
+
+#define GABBRO_CUSOLVER(name) cusolverDnS##name, cusolverDnD##name, cusolverDnC##name, cusolverDnZ##name
+
+void require(cusolverStatus_t status) {
+  if (status != CUSOLVER_STATUS_SUCCESS)
+    throw std::runtime_error("cuSOLVER failed with status " + std::to_string(status));
+}
+
+void copy_bytes(void* to, const void* from, std::size_t bytes) {
+  const cudaError_t status = cudaMemcpy(to, from, bytes, cudaMemcpyDefault);
+  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+cublasFillMode_t triangle(const Problem& problem) {
+  return problem.uplo == 'L' ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+cublasOperation_t operation(const Problem& problem) {
+  if (problem.trans == 'N') return CUBLAS_OP_N;
+  return problem.trans == 'C' && is_complex(problem.a.precision) ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
+
+cudaDataType data_type(Precision precision) {
+  if (is_complex(precision)) return is_single(precision) ? CUDA_C_32F : CUDA_C_64F;
+  return is_single(precision) ? CUDA_R_32F : CUDA_R_64F;
+}
+
+class Cusolver final : public Peer {
+ public:
+  Cusolver() {
+    require(cusolverDnCreate(&handle_));
+    require(cusolverDnCreateParams(&params_));
+  }
+  Cusolver(const Cusolver&) = delete;
+  Cusolver& operator=(const Cusolver&) = delete;
+  ~Cusolver() override {
+    cusolverDnDestroyParams(params_);
+    cusolverDnDestroy(handle_);
+  }
+
+  Result measure(Stopwatch& stopwatch, const Trial& trial) override {
+    const Problem& problem = trial.problem;
+    std::optional<Result> legacy;
+    if (problem.a.ld * std::max(problem.a.cols, problem.b.cols) <= std::numeric_limits<int>::max()) {
+      try {
+        legacy = stopwatch.measure(trial, legacy_runner(problem));
+      } catch (const std::runtime_error&) {
+        legacy.reset();  // Its 32-bit workspace size can overflow; the 64-bit routine reports any real fault.
+      }
+    }
+    const Result wide = stopwatch.measure(trial, wide_runner(problem));
+    return legacy && legacy->seconds < wide.seconds ? *legacy : wide;
+  }
+
+ private:
+  using Step = std::function<cusolverStatus_t()>;
+
+  Runner legacy_runner(const Problem& problem) {
+    const View a = problem.a;
+    const View b = problem.b;
+    const bool cholesky = problem.method == Method::cholesky;
+    const auto call = [this, a](auto s, auto d, auto c, auto z, auto... arguments) {
+      return call_for(a.precision, s, d, c, z, handle_, arguments...);
+    };
+    int length = 0;
+    if (problem.factors()) {
+      require(cholesky
+                  ? call(GABBRO_CUSOLVER(potrf_bufferSize), triangle(problem), a.rows, a.data, a.ld, &length)
+                  : call(GABBRO_CUSOLVER(getrf_bufferSize), a.rows, a.cols, a.data, a.ld, &length));
+    }
+    const AnyPointer work = work_.reserve(static_cast<std::size_t>(length) * element_size(a.precision));
+    int* const pivots = device_pivots<int>(problem);
+    int* const info = cleared_infos();
+    const Step factor = [=] {
+      return cholesky
+                 ? call(GABBRO_CUSOLVER(potrf), triangle(problem), a.rows, a.data, a.ld, work, length, info)
+                 : call(GABBRO_CUSOLVER(getrf), a.rows, a.cols, a.data, a.ld, work, pivots, info);
+    };
+    const Step solve = [=] {
+      return cholesky ? call(GABBRO_CUSOLVER(potrs), triangle(problem), a.rows, b.cols, a.data, a.ld, b.data,
+                             b.ld, info + 1)
+                      : call(GABBRO_CUSOLVER(getrs), operation(problem), a.rows, b.cols, a.data, a.ld, pivots,
+                             b.data, b.ld, info + 1);
+    };
+    return assemble("cuSOLVER legacy", problem, factor, solve, pivots, info);
+  }
+
+  Runner wide_runner(const Problem& problem) {
+    const View a = problem.a;
+    const View b = problem.b;
+    const bool cholesky = problem.method == Method::cholesky;
+    const cudaDataType type = data_type(a.precision);
+    std::size_t bytes = 0;
+    std::size_t host_bytes = 0;
+    if (problem.factors()) {
+      require(cholesky ? cusolverDnXpotrf_bufferSize(handle_, params_, triangle(problem), a.rows, type,
+                                                     a.data, a.ld, type, &bytes, &host_bytes)
+                       : cusolverDnXgetrf_bufferSize(handle_, params_, a.rows, a.cols, type, a.data, a.ld,
+                                                     type, &bytes, &host_bytes));
+    }
+    void* const work = work_.reserve(bytes);
+    void* const host_work = host_work_.reserve(host_bytes);
+    auto* const pivots = device_pivots<std::int64_t>(problem);
+    int* const info = cleared_infos();
+    const Step factor = [=, this] {
+      return cholesky ? cusolverDnXpotrf(handle_, params_, triangle(problem), a.rows, type, a.data, a.ld,
+                                         type, work, bytes, host_work, host_bytes, info)
+                      : cusolverDnXgetrf(handle_, params_, a.rows, a.cols, type, a.data, a.ld, pivots, type,
+                                         work, bytes, host_work, host_bytes, info);
+    };
+    const Step solve = [=, this] {
+      return cholesky ? cusolverDnXpotrs(handle_, params_, triangle(problem), a.rows, b.cols, type, a.data,
+                                         a.ld, type, b.data, b.ld, info + 1)
+                      : cusolverDnXgetrs(handle_, params_, operation(problem), a.rows, b.cols, type, a.data,
+                                         a.ld, pivots, type, b.data, b.ld, info + 1);
+    };
+    return assemble("cuSOLVER 64-bit", problem, factor, solve, pivots, info);
+  }
+
+  /// Null, which asks cuSOLVER not to pivot, unless the method pivots. A solve gets the problem's pivots.
+  template <class Pivot>
+  Pivot* device_pivots(const Problem& problem) {
+    if (problem.method != Method::lu) return nullptr;
+    const std::vector<Pivot> given(problem.pivots, problem.pivots + problem.pivot_count());
+    Pivot* const pivots = pivots_.reserve(given.size() * sizeof(Pivot));
+    copy_bytes(pivots, given.data(), given.size() * sizeof(Pivot));
+    return pivots;
+  }
+
+  /// The factorisation's info, and then the solve's, which would otherwise overwrite it.
+  int* cleared_infos() {
+    const std::int64_t zeros = 0;
+    int* const infos = infos_.reserve(sizeof zeros);
+    copy_bytes(infos, &zeros, sizeof zeros);
+    return infos;
+  }
+
+  template <class Pivot>
+  static Runner assemble(const char* name, const Problem& problem, const Step& factor, const Step& solve,
+                         const Pivot* pivots, const int* info) {
+    const auto run = [=] {
+      if (problem.factors()) require(factor());
+      if (problem.solves()) require(solve());
+    };
+    const auto finish = [=]() -> Index {
+      if (problem.factors() && pivots != nullptr) {
+        std::vector<Pivot> found(problem.pivot_count());
+        copy_bytes(found.data(), pivots, found.size() * sizeof(Pivot));
+        std::copy(found.begin(), found.end(), problem.pivots);
+      }
+      int status = 0;
+      copy_bytes(&status, info, sizeof status);
+      if (status == 0) copy_bytes(&status, info + 1, sizeof status);
+      return status;
+    };
+    return {name, run, finish};
+  }
+
+  cusolverDnHandle_t handle_ = nullptr;
+  cusolverDnParams_t params_ = nullptr;
+  Buffer work_{Memory::device};
+  Buffer host_work_{Memory::host};
+  Buffer pivots_{Memory::device};
+  Buffer infos_{Memory::device};
+};
+
+}  // namespace
+
+std::unique_ptr<Peer> make_peer() { return std::make_unique<Cusolver>(); }
+
+}  // namespace gabbro::testing

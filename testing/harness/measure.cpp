@@ -1,0 +1,71 @@
+#include "testing/harness/measure.hpp"
+
+#include <gabbro/gabbro.h>
+
+#include <vector>
+
+namespace gabbro::testing {
+namespace {
+
+constexpr std::size_t kMostRuns = 21;
+/// Work that takes any GPU so long that loading a kernel or growing a pool hardly shows.
+constexpr double kSlowFlops = 1e13;
+
+}  // namespace
+
+double Stopwatch::time(const std::function<void()>& restore, const std::function<void()>& run,
+                       bool slow) const {
+  const auto run_once = [&] {
+    restore();
+    device_.synchronize();
+    const double start = magma_wtime();
+    run();
+    device_.synchronize();
+    return magma_wtime() - start;
+  };
+  const double first = run_once();
+  if (!warm_up_ || (slow && first > budget_)) return first;
+
+  std::vector<double> times;
+  const double deadline = magma_wtime() + budget_;
+  while (times.empty() || (times.size() < kMostRuns && magma_wtime() < deadline)) times.push_back(run_once());
+  std::sort(times.begin(), times.end());
+  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+Result Stopwatch::measure(const Trial& trial, const Runner& runner) {
+  const Problem& problem = trial.problem;
+  const bool warm =
+      !warm_routines_.insert(runner.name + routine_name(problem) + option_letter(problem)).second;
+  const auto restore = [&] {
+    trial.restore();
+    // An earlier run's pivots must not pass for this one's.
+    if (problem.factors() && problem.method == Method::lu)
+      std::fill_n(problem.pivots, problem.pivot_count(), 0);
+  };
+  Result result;
+  result.runner = runner.name;
+  result.seconds = time(restore, runner.run, warm && flop_count(problem) >= kSlowFlops);
+  result.info = runner.finish();
+  if (trial.check && result.info == 0) result.error = trial.check();
+  return result;
+}
+
+Result Stopwatch::measure_gabbro(const Trial& trial, const Runner& runner, const std::string& timeline) {
+  Result result = measure(trial, runner);
+  if (trial.problem.factors()) {
+    magma_int_t on_cpu = 0;
+    magma_int_t on_device = 0;
+    gabbro_last_panels(&on_cpu, &on_device);
+    result.panels = {on_cpu, on_device};
+  }
+  if (!timeline.empty()) {
+    trial.restore();
+    gabbro_timeline_start();
+    runner.run();
+    require_success(gabbro_timeline_write(timeline.c_str()), "write the timeline " + timeline);
+  }
+  return result;
+}
+
+}  // namespace gabbro::testing

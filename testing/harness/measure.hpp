@@ -1,0 +1,56 @@
+/// Times a Runner and checks what it made.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "testing/harness/checks.hpp"
+
+namespace gabbro::testing {
+
+/// A Problem that can be run again and again.
+struct Trial {
+  Problem problem;
+  std::function<void()> restore;  ///< Puts back the input that a run overwrote.
+  Check check;                    ///< Empty for no check.
+};
+
+struct Panels {
+  Index on_cpu = 0;
+  Index on_device = 0;
+};
+
+struct Result {
+  std::string runner;
+  double seconds = 0;
+  Index info = 0;
+  std::optional<double> error;   ///< None if there is no check, or nothing to check after a breakdown.
+  std::optional<Panels> panels;  ///< Only for Gabbro's factorisations.
+};
+
+/// Wall-clock time, from an idle device to an idle device.
+class Stopwatch {
+ public:
+  /// Repeats a run until `budget` seconds are spent. Without `warm_up` there is one run only.
+  Stopwatch(Device& device, double budget, bool warm_up = true)
+      : device_(device), budget_(budget), warm_up_(warm_up) {}
+
+  /// The median after a warm-up, which a `slow` run that exceeds the budget goes without.
+  double time(const std::function<void()>& restore, const std::function<void()>& run,
+              bool slow = false) const;
+
+  /// Times the trial and checks its last run.
+  Result measure(const Trial& trial, const Runner& runner);
+
+  /// The same for Gabbro, with its panel counts. With a `timeline` path, one more run is traced into that
+  /// file.
+  Result measure_gabbro(const Trial& trial, const Runner& runner, const std::string& timeline);
+
+ private:
+  Device& device_;
+  double budget_;
+  bool warm_up_;
+  std::set<std::string> warm_routines_;
+};
+
+}  // namespace gabbro::testing

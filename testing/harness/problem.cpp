@@ -1,0 +1,36 @@
+#include "testing/harness/problem.hpp"
+
+namespace gabbro::testing {
+
+std::string routine_name(const Problem& problem) {
+  std::string name(1, static_cast<char>(problem.a.precision));
+  name += problem.method == Method::cholesky ? "po" : "ge";
+  name += !problem.solves() ? "trf" : problem.factors() ? "sv" : "trs";
+  return problem.method == Method::lu_nopiv ? name + "_nopiv" : name;
+}
+
+std::string option_letter(const Problem& problem) {
+  if (problem.method == Method::cholesky) return {problem.uplo};
+  return problem.factors() ? std::string() : std::string{problem.trans};
+}
+
+double flop_count(const Problem& problem) {
+  const auto m = static_cast<double>(std::max(problem.a.rows, problem.a.cols));
+  const auto n = static_cast<double>(problem.pivot_count());
+  const bool cholesky = problem.method == Method::cholesky;
+  double products = 0;
+  double sums = 0;
+  if (problem.factors()) {
+    const double leading = cholesky ? n * n * n / 6 : m * n * n / 2 - n * n * n / 6;
+    products = leading + (cholesky ? n * n / 2 + n / 3 : (m - n) * n / 2 + 2 * n / 3);
+    sums = leading + (cholesky ? -n / 6 : -m * n / 2 + n / 6);
+  }
+  if (problem.solves()) {
+    const auto nrhs = static_cast<double>(problem.b.cols);
+    products += nrhs * n * (cholesky ? n + 1 : n);
+    sums += nrhs * n * (n - 1);
+  }
+  return is_complex(problem.a.precision) ? 6 * products + 2 * sums : products + sums;
+}
+
+}  // namespace gabbro::testing

@@ -1,0 +1,45 @@
+/// One factorisation or solve, described apart from the library that carries it out.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "testing/harness/view.hpp"
+
+namespace gabbro::testing {
+
+enum class Method { lu, lu_nopiv, cholesky };
+enum class Steps { factor, solve, both };
+
+struct Problem {
+  Method method = Method::lu;
+  Steps steps = Steps::factor;
+  char uplo = 'L';
+  char trans = 'N';
+  View a;                 ///< The matrix, or for Steps::solve its factors.
+  View b;                 ///< The right-hand sides, which the solution overwrites.
+  int* pivots = nullptr;  ///< On the host.
+
+  bool factors() const { return steps != Steps::solve; }
+  bool solves() const { return steps != Steps::factor; }
+  Index pivot_count() const { return std::min(a.rows, a.cols); }
+};
+
+/// Carries out a Problem with one library. Only `run` is timed; `finish` then collects the results and
+/// returns LAPACK's info.
+struct Runner {
+  std::string name;
+  std::function<void()> run;
+  std::function<Index()> finish;
+};
+
+/// Such as "dgetrf", "zposv" or "sgesv_nopiv".
+std::string routine_name(const Problem& problem);
+
+/// The triangle, or a solve's transpose, or nothing: whichever the routine takes.
+std::string option_letter(const Problem& problem);
+
+/// Real operations, as LAPACK Working Note 41 counts them.
+double flop_count(const Problem& problem);
+
+}  // namespace gabbro::testing
