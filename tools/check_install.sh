@@ -9,7 +9,7 @@ outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
 cmake --install "${1:?Usage: $0 BUILD_FOLDER}" --prefix "$outside/staged" >/dev/null
 mv "$outside/staged" "$outside/prefix"
-cp "$root/examples/SHORTEST" "$outside/main.c"
+cp "$root/examples/shortest.c" "$outside/main.c"
 cd "$outside"
 
 cat >CMakeLists.txt <<'END'

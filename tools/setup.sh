@@ -15,7 +15,7 @@ install_packages() {
 
   ((EUID == 0)) || as_root=(sudo)
   if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-true}" >/dev/null; then
-    echo "Cannot install ${missing[*]}: that takes apt-get, and root or sudo. See Building in README.md." >&2
+    echo "Cannot install ${missing[*]}: that takes apt-get, and root or sudo. See docs/building.md." >&2
     return 1
   fi
   echo "Installing ${missing[*]}"

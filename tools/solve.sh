@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Sets the machine up, builds the `solve` example and solves A X = B with it. With no files, it solves a sample.
+# Usage: tools/solve.sh [A.mtx [B.mtx] [-o X.mtx]]
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+
+# With no driver the kernels cannot run, and they take minutes to compile.
+preset=host folder=build-host
+if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl ]]; then preset=release folder=build; fi
+
+(
+  install_packages
+  cd "$root"
+  cmake --preset "$preset"
+  cmake --build --preset "$preset" --target solve
+) >&2
+
+(($#)) || set -- "$root/examples/matrices/springs.mtx" "$root/examples/matrices/loads.mtx"
+exec "$root/$folder/examples/solve" "$@"
