@@ -17,3 +17,24 @@ endif()
 
 add_executable(gabbro_benchmark benchmark/ceilings.cpp benchmark/main.cpp benchmark/options.cpp)
 target_link_libraries(gabbro_benchmark PRIVATE gabbro_harness)
+
+# One program, with a link for each tester's name.
+add_executable(gabbro_tester
+  testers/input.cpp testers/main.cpp testers/options.cpp testers/table.cpp testers/tester.cpp
+  testers/working_copy.cpp)
+target_link_libraries(gabbro_tester PRIVATE gabbro_harness)
+foreach(precision s d c z)
+  foreach(routine getrf getrf_gpu gesv gesv_gpu potrf potrf_gpu posv posv_gpu)
+    file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${precision}${routine} SYMBOLIC)
+  endforeach()
+endforeach()
+
+# Testers and benchmark trust the checks, so the checks are shown wrong answers.
+find_package(GTest)
+if(GTest_FOUND)
+  add_executable(gabbro_harness_test harness/checks_test.cpp)
+  target_link_libraries(gabbro_harness_test PRIVATE gabbro_harness GTest::gtest_main)
+  add_test(NAME harness.checks COMMAND gabbro_harness_test)
+endif()
+
+include(program_tests.cmake)

@@ -89,6 +89,7 @@ void read_options(Arguments arguments, Options& options) {
       options.help = true;
     } else if (arguments.is("--csv")) {
       options.csv = arguments.value();
+      if (options.csv.starts_with('-')) arguments.fail("needs a file's name");
     } else if (arguments.is("--timeline")) {
       options.timeline_folder = arguments.value();
     } else if (arguments.is("--no-peer")) {

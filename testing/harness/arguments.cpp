@@ -47,7 +47,9 @@ bool Arguments::next_option() {
 
 bool Arguments::is(const std::string& names) const { return is_among(option_, names); }
 
-bool Arguments::has_value() const { return next_ < words_.size() && !words_[next_].starts_with('-'); }
+bool Arguments::has_value() const {
+  return next_ < words_.size() && (words_[next_] == "-" || !words_[next_].starts_with('-'));
+}
 
 std::string Arguments::value() {
   if (next_ == words_.size() || words_[next_].empty() || words_[next_].starts_with("--"))

@@ -15,6 +15,7 @@ std::string option_letter(const Problem& problem) {
 }
 
 double flop_count(const Problem& problem) {
+  if (problem.solves() && problem.b.cols == 0) return 0;  // A driver then does not factor either.
   const auto m = static_cast<double>(std::max(problem.a.rows, problem.a.cols));
   const auto n = static_cast<double>(problem.pivot_count());
   const bool cholesky = problem.method == Method::cholesky;

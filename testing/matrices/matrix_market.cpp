@@ -23,12 +23,17 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-/// Quotes a word of the file for a message, without its control characters.
-std::string quote(const std::string& word) {
-  std::string shown = word.substr(0, 40);
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
-  return "'" + shown + (shown.size() < word.size() ? "...'" : "'");
+/// Quotes the file's text for a message. Bytes outside printable ASCII, which could be invisible, are spelt
+/// out.
+std::string quote(const std::string& text) {
+  constexpr std::size_t kShown = 70;
+  constexpr const char* kDigits = "0123456789ABCDEF";
+  std::string shown = "'";
+  for (const unsigned char byte : text.substr(0, kShown)) {
+    shown += std::isprint(byte) != 0 ? std::string(1, static_cast<char>(byte))
+                                     : std::string{'\\', 'x', kDigits[byte / 16], kDigits[byte % 16]};
+  }
+  return shown + (text.size() > kShown ? "...'" : "'");
 }
 
 template <class T>
@@ -52,6 +57,12 @@ MatrixMarketReader::MatrixMarketReader(std::string path)
 
 void MatrixMarketReader::fail(const std::string& cause) const {
   throw std::runtime_error(path_ + ":" + std::to_string(std::max<Index>(line_, 1)) + ": " + cause);
+}
+
+void MatrixMarketReader::fail_to_find(const std::string& expected) const {
+  std::string found;
+  for (const std::string& word : words_) found.append(" ").append(word);
+  fail("expected " + expected + ", found " + quote(found.substr(1)));
 }
 
 /// Splits the next line, ended by LF, CRLF or CR, into words. False at the end of the file.
@@ -91,7 +102,7 @@ void MatrixMarketReader::read_banner() {
     if (!read_line()) fail("the file is empty");
   }
   if (words_.size() != 5 || lower_case(words_[0]) != "%%matrixmarket") {
-    fail("the file must start with '%%MatrixMarket matrix FORMAT FIELD SYMMETRY'");
+    fail_to_find("the banner '%%MatrixMarket matrix FORMAT FIELD SYMMETRY'");
   }
   const auto choose = [&](int position, const std::string& meaning, const std::vector<std::string>& choices) {
     const auto found = std::find(choices.begin(), choices.end(), lower_case(words_[position]));
@@ -112,8 +123,7 @@ void MatrixMarketReader::read_banner() {
 void MatrixMarketReader::read_sizes() {
   if (!read_data_line()) fail("the file ends before its size line");
   if (words_.size() != (coordinate_ ? 3U : 2U)) {
-    fail(std::string("the size line must be 'ROWS COLUMNS") + (coordinate_ ? " ENTRIES'" : "'") +
-         ", separated by blanks");
+    fail_to_find(coordinate_ ? "the size line 'ROWS COLUMNS ENTRIES'" : "the size line 'ROWS COLUMNS'");
   }
   rows_ = parse_integer(words_[0], "the number of rows", 0, kMostRows);
   cols_ = parse_integer(words_[1], "the number of columns", 0, kMostRows);
@@ -150,8 +160,7 @@ MatrixMarketReader::Entry MatrixMarketReader::read_entry() {
   ++entries_read_;
   const std::size_t indices = coordinate_ ? 2 : 0;
   if (words_.size() != indices + numbers_per_value_) {
-    fail("expected " + std::to_string(indices + numbers_per_value_) +
-         " blank-separated number(s) for an entry, found " + std::to_string(words_.size()));
+    fail_to_find(std::to_string(indices + numbers_per_value_) + " blank-separated number(s) for an entry");
   }
   Entry entry = next_in_array_;
   if (coordinate_) {

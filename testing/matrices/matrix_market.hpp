@@ -33,6 +33,7 @@ class MatrixMarketReader {
   };
 
   [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void fail_to_find(const std::string& expected) const;
   bool read_line();
   bool read_data_line();
   void read_banner();

@@ -78,7 +78,7 @@ TEST_F(MatrixMarket, ReadsFilesAsPeopleSaveThem) {
 
 TEST_F(MatrixMarket, RefusesBadHeaders) {
   expect_refusal("", 1, "empty", "");
-  expect_refusal("2 2\n", 1, "must start with", "");
+  expect_refusal("2 2\n", 1, "SYMMETRY', found '2 2'", "");
   expect_refusal(std::string("\xFF\xFE%\0%\0", 6), 1, "UTF-16", "");
   expect_refusal(std::string(1 << 21, 'a'), 1, "longer than");
   expect_refusal("array quaternion general\n", 1, "unknown field 'quaternion'");
@@ -99,6 +99,7 @@ TEST_F(MatrixMarket, RefusesBadEntries) {
   expect_refusal("coordinate real general\n2 2 1\n1 3 1\n", 3, "column index is '3'");
   expect_refusal("coordinate complex general\n2 2 1\n1 1 1\n", 3, "expected 4");
   expect_refusal("array real general\n1 1\n1,5\n", 3, "'1,5' is not a number");
+  expect_refusal("array real general\n1 1\n1\xC2\xA0\n", 3, "'1\\xC2\\xA0' is not a number");
   expect_refusal("array real general\n1 1\nNaN\n", 3, "finite");
   expect_refusal<float>("array real general\n1 1\n1e100\n", 3, "overflows");
   expect_refusal("coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n", 4, "both sides");

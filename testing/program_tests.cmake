@@ -1,0 +1,54 @@
+# Runs the testers and the benchmark as a user would.
+
+# gabbro_program_test(NAME STATUS PATTERN COMMAND...): the command must exit with STATUS and print PATTERN.
+function(gabbro_program_test name status pattern)
+  add_test(NAME ${name} COMMAND sh -c "\"$@\" 2>&1; echo \"exit status $?\"" sh ${ARGN})
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}.*exit status ${status}\n$")
+endfunction()
+
+set(testing_ ${CMAKE_CURRENT_BINARY_DIR}/testing_)
+set(samples ${PROJECT_SOURCE_DIR}/examples/matrices)
+set(sizes -n 0:2:1 -n 33 -n 150 --nb 16 --nrhs 3 --nowarmup)
+
+foreach(p s d c z)
+  gabbro_program_test(testers.${p}getrf 0 " ok " ${testing_}${p}getrf ${sizes} -n 40,70 --version 1,2)
+  gabbro_program_test(testers.${p}getrf_gpu 0 " ok " ${testing_}${p}getrf_gpu ${sizes} -n 70,40 --version 1,2,3,4,5)
+  gabbro_program_test(testers.${p}gesv 0 " ok " ${testing_}${p}gesv ${sizes} -l)
+  gabbro_program_test(testers.${p}gesv_gpu 0 " ok " ${testing_}${p}gesv_gpu ${sizes} --version 1,2,3,4,5)
+  gabbro_program_test(testers.${p}potrf 0 "R_lapack.* ok " ${testing_}${p}potrf ${sizes} --uplo L,U -c)
+  gabbro_program_test(testers.${p}potrf_gpu 0 " ok " ${testing_}${p}potrf_gpu ${sizes} --uplo L,U --version 1,2,3,4 -c)
+  gabbro_program_test(testers.${p}posv 0 " ok " ${testing_}${p}posv ${sizes} --uplo L,U)
+  gabbro_program_test(testers.${p}posv_gpu 0 " ok " ${testing_}${p}posv_gpu ${sizes} --uplo L,U --version 1,2,3,4)
+endforeach()
+
+gabbro_program_test(testers.check_by_solving 0 "Ax-b.* ok " ${testing_}zgetrf_gpu ${sizes} -c2 -C --version 1,2)
+gabbro_program_test(testers.generators 0 " ok " ${testing_}dgesv_gpu -n 60 --cond 1e12
+  --matrix svd_geo --matrix heev_cluster0 --matrix rands_large --matrix randn_small --matrix jordan)
+gabbro_program_test(testers.ranges 0 "=\n +9 +2 [^\n]*\n +6 +4 [^\n]*\n +5 +5 " ${testing_}dgetrf -n 9:0:-3,2:4:2 -n 5)
+gabbro_program_test(testers.file_as_csv 0 "^routine,mode,[^\n]*\ndposv,gpu,U,5,5,1,.*,ok,"
+  ${testing_}dposv_gpu -U --csv --matrix ${samples}/springs.mtx)
+gabbro_program_test(testers.help 0 "Usage: testing_cposv" ${testing_}cposv --help)
+gabbro_program_test(testers.counts_failures 2 "failed" ${testing_}dgetrf_gpu -n 20 --niter 2 --tol 0)
+gabbro_program_test(testers.status_does_not_wrap 125 "failed" ${testing_}sgetrf -n 2 --niter 256 --tol 0 --nowarmup)
+gabbro_program_test(testers.singular 1 "info 2.*singular" ${testing_}dgesv_gpu -n 3 --matrix ones)
+gabbro_program_test(testers.indefinite 1 "indefinite" ${testing_}dpotrf_gpu -n 20 --matrix heev)
+gabbro_program_test(testers.not_hermitian 1 "not-hermitian" ${testing_}zposv --matrix ${samples}/circuit.mtx)
+gabbro_program_test(testers.complex_file 1 "is complex" ${testing_}dgesv --matrix ${samples}/circuit.mtx)
+gabbro_program_test(testers.unknown_option 1 "--fast: unknown" ${testing_}dgetrf --fast)
+gabbro_program_test(testers.unknown_matrix 1 "unknown matrix 'svd_big'" ${testing_}dgetrf --matrix svd_big)
+gabbro_program_test(testers.bad_version 1 "--version: '6'" ${testing_}dgetrf_gpu --version 6)
+gabbro_program_test(testers.bad_range 1 "does not lead" ${testing_}dgetrf -n 10:20:-1)
+gabbro_program_test(testers.too_many_sizes 1 "more than 1050" ${testing_}dgetrf -n 1:2000000000:1)
+gabbro_program_test(testers.too_large 1 "not enough host memory" ${testing_}zgetrf -n 2000000000)
+
+gabbro_program_test(benchmark.sweeps 0 " 64 rows, 0 failures" $<TARGET_FILE:gabbro_benchmark> --budget 0
+  -p s,z -m native,gpu,hybrid -n 33,140,70x40 + -r getrs,potrs -p d,c --trans N,T,C --nrhs 1,n -n 141
+  + -r getrs -n 9 --nrhs 1,2,3,4 --csv benchmark.csv)
+gabbro_program_test(benchmark.timeline 0 "name.:.panel" sh -c
+  "\"$0\" -r getrf -m gpu -n 50 --timeline timelines && cat timelines/dgetrf_50_gpu.json" $<TARGET_FILE:gabbro_benchmark>)
+gabbro_program_test(benchmark.too_large 1 "too large.* ok" $<TARGET_FILE:gabbro_benchmark> -r getrf -n 2000000000,10)
+gabbro_program_test(benchmark.bad_option 1 "'geqrf' is not one of" $<TARGET_FILE:gabbro_benchmark> -r geqrf)
+
+gabbro_program_test(tools.check_matrices 0
+  "loads.mtx +5 x 1 +not-square.*springs.mtx +5 x 5 +5 ok[^\n]* 10 ok.*circuit.mtx +3 x 3 +5 ok[^\n]*not-hermitian"
+  ${PROJECT_SOURCE_DIR}/tools/check_matrices.sh ${PROJECT_BINARY_DIR} ${samples})

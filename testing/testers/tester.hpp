@@ -1,0 +1,33 @@
+/// What a tester's name, such as testing_dgetrf_gpu, stands for.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "testing/harness/runners.hpp"
+
+namespace gabbro::testing {
+
+/// What one value of --version runs.
+struct Version {
+  Method method;
+  Mode mode;
+
+  /// The entry point and where its panels go.
+  std::string description() const;
+};
+
+struct Tester {
+  std::string name;
+  Precision precision = Precision::d;
+  Steps steps = Steps::factor;
+  std::vector<Version> versions;  ///< From --version 1 on.
+
+  bool is_cholesky() const { return versions.front().method == Method::cholesky; }
+  bool takes_any_shape() const { return steps == Steps::factor && !is_cholesky(); }
+};
+
+/// Throws std::invalid_argument if no tester has this name.
+Tester find_tester(const std::string& name);
+
+}  // namespace gabbro::testing
