@@ -1,0 +1,33 @@
+add_executable(shortest shortest.c)
+target_link_libraries(shortest PRIVATE Gabbro::gabbro)
+
+add_executable(device_solve device_solve.c)
+target_link_libraries(device_solve PRIVATE Gabbro::gabbro)
+
+add_executable(solve solve.cpp)
+target_link_libraries(solve PRIVATE Gabbro::gabbro gabbro_testing)
+
+set(solve $<TARGET_FILE:solve>)
+set(samples ${CMAKE_CURRENT_SOURCE_DIR}/matrices)
+set(banner "%%MatrixMarket matrix array real general")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/indefinite.mtx "${banner}\n2 2\n1\n2\n2\n1\n")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/singular.mtx "${banner}\n2 2\n1\n1\n1\n1\n")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/rounded.mtx "${banner}\n3 3\n.1\n.4\n.7\n.2\n.5\n.8\n.3\n.6\n.9\n")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/scaled.mtx "${banner}\n2 2\n1\n3e-30\n2\n4e-30\n")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/truncated.mtx "${banner}\n2 2\n1\n1\n")
+
+gabbro_program_test(examples.shortest 0 "x = .1, 2." $<TARGET_FILE:shortest>)
+gabbro_program_test(examples.device_solve 0 "x = .1, 2, 3." $<TARGET_FILE:device_solve>)
+gabbro_program_test(examples.solve_cholesky 0 "Cholesky.*1\n2\n3\n4\n5\n" sh -c
+  "\"$0\" \"$1\" \"$2\" -o x.mtx && tail -n 5 x.mtx | xargs printf '%g\\n'" ${solve} ${samples}/springs.mtx ${samples}/loads.mtx)
+gabbro_program_test(examples.solve_complex 0 "complex.*LU" ${solve} ${samples}/circuit.mtx)
+gabbro_program_test(examples.solve_indefinite 0 "LU" ${solve} indefinite.mtx)
+gabbro_program_test(examples.solve_singular 1 "singular" ${solve} singular.mtx)
+gabbro_program_test(examples.solve_singular_but_for_rounding 1 "singular" ${solve} rounded.mtx)
+gabbro_program_test(examples.solve_badly_scaled 0 "LU" ${solve} scaled.mtx)
+gabbro_program_test(examples.solve_keeps_output 0 "singular.*precious" sh -c
+  "echo precious > kept.mtx && ! \"$0\" singular.mtx -o kept.mtx && cat kept.mtx" ${solve})
+gabbro_program_test(examples.solve_not_square 1 "5 x 1, but A must be square" ${solve} ${samples}/loads.mtx)
+gabbro_program_test(examples.solve_mismatch 1 "as many rows" ${solve} ${samples}/circuit.mtx ${samples}/loads.mtx)
+gabbro_program_test(examples.solve_truncated 1 "truncated.mtx:4: the file ends" ${solve} truncated.mtx)
+gabbro_program_test(examples.solve_usage 2 "Usage" ${solve})

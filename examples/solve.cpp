@@ -1,0 +1,222 @@
+/// solve A.mtx [B.mtx] [-o X.mtx]: solves A X = B from Matrix Market files, in double precision.
+#include <gabbro/gabbro.h>
+#include <lapacke.h>
+
+#include <cmath>
+#include <cstdio>
+#include <limits>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "testing/matrices/matrix_market.hpp"
+
+namespace {
+
+using gabbro::testing::AnyPointer;
+using gabbro::testing::Index;
+using gabbro::testing::Matrix;
+using gabbro::testing::MatrixMarketReader;
+
+constexpr const char* kUsage =
+    "Usage: solve A.mtx [B.mtx] [-o X.mtx]\n"
+    "Solves A X = B, by Cholesky if A is Hermitian positive definite and otherwise by LU.\n"
+    "Without B.mtx, B is A times a vector of ones.\n";
+
+constexpr double kEpsilon = 0x1p-53;
+constexpr double kTolerance = 30 * kEpsilon;
+
+struct Paths {
+  std::vector<std::string> inputs;
+  std::string output;
+};
+
+/// None if the command line does not fit the usage.
+std::optional<Paths> parse_paths(const std::vector<std::string>& words) {
+  Paths paths;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "-o" && word + 1 != words.end() && !word[1].empty() && paths.output.empty()) {
+      paths.output = *++word;
+    } else if (word->starts_with('-')) {
+      return std::nullopt;
+    } else {
+      paths.inputs.push_back(*word);
+    }
+  }
+  if (paths.inputs.empty() || paths.inputs.size() > 2) return std::nullopt;
+  return paths;
+}
+
+/// Returns LAPACK's info, and throws for an error of the library.
+magma_int_t checked(magma_int_t info) {
+  if (info < 0) throw std::runtime_error(std::string(magma_strerror(info)) + ": " + gabbro_last_error());
+  return info;
+}
+
+/// Calls the real or the complex routine, whichever suits T.
+template <class T>
+magma_int_t call(auto real_routine, auto complex_routine, auto... arguments) {
+  return checked(std::is_same_v<T, double> ? real_routine(arguments...) : complex_routine(arguments...));
+}
+
+/// Overwrites `x`, which holds B, with the solution, and returns the method's name.
+template <class T>
+const char* solve_system(const Matrix<T>& a, Matrix<T>& x) {
+  const auto n = static_cast<magma_int_t>(a.rows());
+  const auto nrhs = static_cast<magma_int_t>(x.cols());
+  const AnyPointer solution{x.data()};
+  magma_int_t info = 0;
+
+  Matrix<T> factors = a;
+  if (is_hermitian(a)) {
+    // Trying Cholesky is the cheapest test of definiteness, and leaves B alone when it fails.
+    if (call<T>(magma_dposv, magma_zposv, MagmaLower, n, nrhs, AnyPointer{factors.data()}, n, solution, n,
+                &info) == 0) {
+      return "Cholesky";
+    }
+    std::copy(a.begin(), a.end(), factors.begin());
+  }
+  std::vector<magma_int_t> pivots(n);
+  if (call<T>(magma_dgesv, magma_zgesv, n, nrhs, AnyPointer{factors.data()}, n, pivots.data(), solution, n,
+              &info) > 0) {
+    throw std::runtime_error("the matrix is singular: pivot " + std::to_string(info) + " is exactly zero");
+  }
+  return "LU with partial pivoting";
+}
+
+/// Y + scale * A X.
+template <class T>
+Matrix<T> add_product(Matrix<T> y, double scale, const Matrix<T>& a, const Matrix<T>& x) {
+  for (Index rhs = 0; rhs < x.cols(); ++rhs) {
+    for (Index col = 0; col < a.cols(); ++col) {
+      const T factor = scale * x(col, rhs);
+      for (Index row = 0; row < a.rows(); ++row) y(row, rhs) += a(row, col) * factor;
+    }
+  }
+  return y;
+}
+
+/// The largest row sum; NaN if there is one.
+template <class T>
+double infinity_norm(const Matrix<T>& a) {
+  std::vector<double> sums(a.rows());
+  for (Index col = 0; col < a.cols(); ++col) {
+    for (Index row = 0; row < a.rows(); ++row) sums[row] += std::abs(a(row, col));
+  }
+  double largest = 0;
+  for (const double sum : sums) {
+    if (sum > largest || std::isnan(sum)) largest = sum;
+  }
+  return largest;
+}
+
+template <class T>
+void divide_by_largest(T* entries, Index count, Index stride) {
+  double largest = std::numeric_limits<double>::min();
+  for (Index i = 0; i < count; ++i) largest = std::max(largest, std::abs(entries[i * stride]));
+  for (Index i = 0; i < count; ++i) entries[i * stride] /= largest;
+}
+
+/// Estimates the condition number once the rows and columns are balanced. Rounding often leaves a singular
+/// matrix with a tiny pivot in place of zero, and only this tells it from a matrix that is just badly scaled.
+template <class T>
+double balanced_condition(Matrix<T> a) {
+  const auto n = static_cast<magma_int_t>(a.rows());
+  for (Index row = 0; row < n; ++row) divide_by_largest(&a(row, 0), n, n);
+  for (Index col = 0; col < n; ++col) divide_by_largest(&a(0, col), n, 1);
+  const double norm = infinity_norm(a);
+
+  const AnyPointer factors{a.data()};
+  std::vector<magma_int_t> pivots(n);
+  magma_int_t info = 0;
+  double reciprocal = 0;
+  if (call<T>(magma_dgetrf, magma_zgetrf, n, n, factors, n, pivots.data(), &info) == 0) {
+    call<T>(LAPACKE_dgecon, LAPACKE_zgecon, LAPACK_COL_MAJOR, 'I', n, factors, n, norm, &reciprocal);
+  }
+  return 1 / reciprocal;
+}
+
+template <class T>
+Matrix<T> times_ones(const Matrix<T>& a) {
+  Matrix<T> ones(a.cols(), 1);
+  std::fill(ones.begin(), ones.end(), T{1});
+  return add_product(Matrix<T>(a.rows(), 1), 1, a, ones);
+}
+
+template <class T>
+void solve_and_report(MatrixMarketReader& a_file, std::optional<MatrixMarketReader>& b_file,
+                      const std::string& output) {
+  const Matrix<T> a = a_file.read<T>();
+  const Matrix<T> b = b_file ? b_file->read<T>() : times_ones(a);
+  Matrix<T> x = b;
+
+  checked(magma_init());
+  const double start = magma_wtime();
+  const char* const method = solve_system(a, x);
+  const double seconds = magma_wtime() - start;
+
+  const double residual = infinity_norm(add_product(b, -1, a, x));
+  const double error =
+      residual == 0 ? 0 : residual / infinity_norm(x) / infinity_norm(a) / static_cast<double>(a.rows());
+  std::printf("matrix          %ld x %ld, %s\n", a.rows(), a.cols(),
+              a_file.has_complex_values() ? "complex" : "real");
+  std::printf("right-hand side %ld x %ld%s\n", b.rows(), b.cols(), b_file ? "" : ", A times ones");
+  std::printf("method          %s, on the %s back end\n", method, gabbro_backend_name());
+  std::printf("time            %.3f ms, with transfers and first-call set-up\n", 1e3 * seconds);
+  std::printf("backward error  %.2e  |B-AX|/(n*|A|*|X|)\n", error);
+  const double condition = balanced_condition(a);
+  std::printf("condition       %.1e, estimated after balancing\n", condition);
+  std::fflush(stdout);
+  magma_finalize();
+
+  if (condition * kEpsilon >= 1) throw std::runtime_error("the matrix is singular to working precision");
+  if (!std::isfinite(error)) throw std::runtime_error("the solve overflowed; scale A or B");
+  if (error >= kTolerance) throw std::runtime_error("the backward error is too large to trust the solution");
+  if (!output.empty()) write_matrix_market(output, x);
+}
+
+void solve_files(const Paths& paths) {
+  const auto describe = [](const std::string& path, const MatrixMarketReader& file) {
+    return path + " is " + std::to_string(file.rows()) + " x " + std::to_string(file.cols());
+  };
+  MatrixMarketReader a_file(paths.inputs[0]);
+  const std::string a_shape = describe(paths.inputs[0], a_file);
+  if (a_file.rows() != a_file.cols()) throw std::runtime_error(a_shape + ", but A must be square");
+  if (a_file.rows() == 0) throw std::runtime_error(a_shape + ": there is nothing to solve");
+
+  std::optional<MatrixMarketReader> b_file;
+  if (paths.inputs.size() == 2) {
+    b_file.emplace(paths.inputs[1]);
+    if (b_file->rows() != a_file.rows() || b_file->cols() == 0) {
+      throw std::runtime_error(a_shape + " and " + describe(paths.inputs[1], *b_file) +
+                               ", but B must have as many rows as A and at least one column");
+    }
+  }
+  if (a_file.has_complex_values() || (b_file && b_file->has_complex_values())) {
+    solve_and_report<std::complex<double>>(a_file, b_file, paths.output);
+  } else {
+    solve_and_report<double>(a_file, b_file, paths.output);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    const bool help = words.size() == 1 && (words[0] == "-h" || words[0] == "--help");
+    const std::optional<Paths> paths = parse_paths(words);
+    if (!paths) {
+      std::fputs(kUsage, help ? stdout : stderr);
+      return help ? 0 : 2;
+    }
+    solve_files(*paths);
+    return 0;
+  } catch (const std::bad_alloc&) {
+    std::fputs("solve: not enough memory for the dense matrix and its factors\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "solve: %s\n", error.what());
+  }
+  return 1;
+}
