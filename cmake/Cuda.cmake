@@ -32,7 +32,7 @@ endif()
 if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   gabbro_present_architectures(architectures)
   if(NOT architectures)
-    set(architectures 80-real 90)  # 90 includes PTX, for later GPUs
+    set(architectures 80 90)  # with PTX, for later GPUs
   endif()
   set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPU architectures to compile for")
 endif()
