@@ -23,6 +23,7 @@ constexpr Tuning kDouble{
     .permute_columns = 512,
     .panel_block_rows = 256,
     .panel_cluster_rows = 8192,
+    .panel_grid_block_rows = 512,
     .panel_register_rows = 1 << 20,
 };
 constexpr Tuning kSingle = kDouble;

@@ -1,0 +1,54 @@
+#pragma once
+
+// Our kernels, as the CUDA back end launches them. Each means what the operation of the same name does, and
+// takes views that are not empty.
+
+#include "magmablas/operations.hpp"
+#include "runtime/cuda_queue.hpp"
+
+namespace gabbro::cuda {
+
+/// Whether the products below can run: cuBLAS's lose much of their speed at odd leading dimensions, at small
+/// depths and on triangles, and ours need Hopper's FP64 tensor cores.
+template <Scalar T>
+bool has_own_product(CudaQueue& queue);
+
+enum class Part : std::uint8_t { kWhole, kLower };
+
+/// C -= A * B, in all of C or on and below its diagonal.
+template <Scalar T>
+void subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part);
+
+/// For any number of columns.
+template <Scalar T>
+void substitute_tiles(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B);
+
+/// For one column. Returns false, having done nothing, if A is too large for the queue's mailbox.
+template <Scalar T>
+bool substitute_vector(CudaQueue& queue, TriangularView<T> A, MatrixView<T> b);
+
+template <Scalar T>
+void factor_cholesky_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output);
+
+/// The most columns that factor_lu_panel takes with this many rows; 0 if the rows do not fit in registers.
+template <Scalar T>
+Index lu_panel_width(CudaQueue& queue, Index rows);
+
+template <Scalar T>
+void factor_lu_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output);
+
+/// A panel of one column, of any height.
+template <Scalar T>
+void factor_lu_column(CudaQueue& queue, MatrixView<T> a, PanelOutput output);
+
+template <Scalar T>
+void swap_rows(CudaQueue& queue, MatrixView<T> A, const int* pivots, Range steps);
+
+template <Scalar T>
+void gather_rows(CudaQueue& queue, ConstView<T> source, const int* rows, MatrixView<T> target);
+
+/// out[b] = (in ? in[b] : base) + offset + b * stride, in bytes.
+void offset_pointers(CudaQueue& queue, void** out, void* const* in, void* base, Index offset, Index stride,
+                     Index count);
+
+}  // namespace gabbro::cuda

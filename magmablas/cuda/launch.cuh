@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <array>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/settings.hpp"
+#include "runtime/cuda_queue.hpp"
+
+namespace gabbro::cuda {
+
+/// A value that is worked out once for each device.
+template <class Value>
+class PerDevice {
+ public:
+  template <class Make>
+  const Value& get(const CudaQueue& queue, Make make) {
+    Slot& slot = slots_.at(static_cast<std::size_t>(queue.device()));
+    std::call_once(slot.made, [&] { slot.value = make(); });
+    return slot.value;
+  }
+
+ private:
+  struct Slot {
+    std::once_flag made;
+    Value value;
+  };
+  std::array<Slot, 64> slots_{};
+};
+
+inline int device_attribute(const CudaQueue& queue, cudaDeviceAttr attribute) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, queue.device()));
+  return value;
+}
+
+/// Loads a kernel and lifts its limits. Returns whether it was compiled with Hopper's instructions.
+template <auto Kernel>
+bool prepare(const CudaQueue& queue) {
+  static PerDevice<bool> prepared;
+  return prepared.get(queue, [&] {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, Kernel));
+    check(cudaFuncSetAttribute(Kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               device_attribute(queue, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                                   static_cast<int>(attributes.sharedSizeBytes)));
+    const bool hopper = attributes.ptxVersion >= 90;
+    if (hopper) check(cudaFuncSetAttribute(Kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+    return hopper;
+  });
+}
+
+template <auto Kernel>
+bool can_use_clusters(const CudaQueue& queue) {
+  return prepare<Kernel>(queue) && !settings().portable_kernels;
+}
+
+/// Later GPUs have the instructions too, but most of them not the speed.
+template <auto Kernel>
+bool can_use_fp64_tensor_cores(const CudaQueue& queue) {
+  return can_use_clusters<Kernel>(queue) && device_attribute(queue, cudaDevAttrComputeCapabilityMajor) == 9;
+}
+
+/// Blocks that wait for each other in a cycle must be resident together, as one cluster or a cooperative
+/// grid.
+enum class Residency : std::uint8_t { kAny, kCluster, kCooperative };
+
+struct Grid {
+  Index blocks;
+  int threads;
+  std::size_t shared_bytes = 0;
+  Residency residency = Residency::kAny;
+};
+
+class LaunchConfig {
+ public:
+  LaunchConfig(const CudaQueue& queue, const Grid& grid) {
+    config_.gridDim = static_cast<unsigned>(narrow(grid.blocks));
+    config_.blockDim = static_cast<unsigned>(grid.threads);
+    config_.dynamicSmemBytes = grid.shared_bytes;
+    config_.stream = queue.stream();
+    config_.attrs = &attribute_;
+    config_.numAttrs = grid.residency == Residency::kAny ? 0 : 1;
+    if (grid.residency == Residency::kCluster) {
+      attribute_.id = cudaLaunchAttributeClusterDimension;
+      attribute_.val.clusterDim = {config_.gridDim.x, 1, 1};
+    } else {
+      attribute_.id = cudaLaunchAttributeCooperative;
+      attribute_.val.cooperative = 1;
+    }
+  }
+  LaunchConfig(const LaunchConfig&) = delete;
+  LaunchConfig& operator=(const LaunchConfig&) = delete;
+
+  [[nodiscard]] const cudaLaunchConfig_t* get() const { return &config_; }
+
+ private:
+  cudaLaunchAttribute attribute_{};
+  cudaLaunchConfig_t config_{};
+};
+
+template <auto Kernel, class... Arguments>
+void launch(const CudaQueue& queue, const Grid& grid, Arguments... arguments) {
+  prepare<Kernel>(queue);
+  check(cudaLaunchKernelEx(LaunchConfig(queue, grid).get(), Kernel, arguments...));
+}
+
+/// The kernel's dynamic shared memory.
+template <class Layout>
+__device__ Layout& shared_memory() {
+  extern __shared__ uint4 shared_chunks[];
+  return *reinterpret_cast<Layout*>(shared_chunks);
+}
+
+}  // namespace gabbro::cuda

@@ -1,0 +1,78 @@
+#pragma once
+
+// Signals between the blocks of one launch. A slot is 32 bits of data beside the epoch that wrote them, in
+// one 64-bit word, so that seeing the epoch means having the data.
+
+#include <cstring>
+
+#include "magmablas/cuda/arithmetic.cuh"
+#include "runtime/cuda_queue.hpp"
+
+namespace gabbro::cuda {
+
+using Slot = std::uint64_t;
+constexpr Index kMailboxSlots = Mailbox::kBytes / sizeof(Slot);
+
+template <class Value>
+constexpr int kSlotsFor = sizeof(Value) / sizeof(std::uint32_t);
+
+__device__ inline Slot* slots(const Mailbox& mailbox) { return static_cast<Slot*>(mailbox.slots); }
+
+template <class Value>
+__device__ void post(Slot* first, std::uint32_t epoch, const Value& value) {
+  std::uint32_t words[kSlotsFor<Value>];
+  memcpy(words, &value, sizeof(Value));
+#pragma unroll
+  for (int w = 0; w < kSlotsFor<Value>; ++w) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(first + w), "l"(Slot{epoch} << 32 | words[w])
+                 : "memory");
+  }
+}
+
+/// Spins until the value of this epoch is there.
+template <class Value>
+__device__ Value receive(const Slot* first, std::uint32_t epoch) {
+  Slot seen[kSlotsFor<Value>];
+  for (bool complete = false; !complete;) {
+#pragma unroll
+    for (int w = 0; w < kSlotsFor<Value>; ++w) {
+      asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(seen[w]) : "l"(first + w) : "memory");
+    }
+    complete = true;
+#pragma unroll
+    for (const Slot slot : seen) complete &= slot >> 32 == epoch;
+  }
+  std::uint32_t words[kSlotsFor<Value>];
+#pragma unroll
+  for (int w = 0; w < kSlotsFor<Value>; ++w) words[w] = static_cast<std::uint32_t>(seen[w]);
+  Value value;
+  memcpy(&value, words, sizeof(Value));
+  return value;
+}
+
+/// Publishes a count, and with it all that the block wrote before its last barrier.
+__device__ inline void announce(Slot* slot, std::uint32_t epoch, int count) {
+  asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(slot),
+               "l"(Slot{epoch} << 32 | static_cast<Slot>(count))
+               : "memory");
+}
+
+/// Spins until a count of at least `least` is announced, and returns it.
+__device__ inline int await(const Slot* slot, std::uint32_t epoch, int least) {
+  Slot seen = 0;
+  while (seen < (Slot{epoch} << 32 | static_cast<Slot>(least))) {
+    asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(slot) : "memory");
+  }
+  return static_cast<int>(static_cast<std::uint32_t>(seen));
+}
+
+/// Numbers the blocks in the order in which they get here; every block must, once. A block that waits only
+/// for lower numbers waits only for blocks that are running, so it cannot hang however few are resident.
+__device__ inline int take_ticket(const Mailbox& mailbox) {
+  __shared__ int ticket;
+  if (thread_index() == 0) ticket = static_cast<int>(atomicInc(mailbox.tickets, gridDim.x - 1));
+  __syncthreads();
+  return ticket;
+}
+
+}  // namespace gabbro::cuda

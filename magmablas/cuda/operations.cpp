@@ -1,0 +1,101 @@
+#include "magmablas/operations.hpp"
+
+#include "magmablas/blas_forms.hpp"
+#include "magmablas/cuda/kernels.hpp"
+
+namespace gabbro {
+namespace {
+
+cublasOperation_t cublas(Transposition op) {
+  if (op == Transposition::kNone) return CUBLAS_OP_N;
+  return op == Transposition::kTranspose ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
+
+cublasFillMode_t cublas(Triangle triangle) {
+  return triangle == Triangle::kLower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+template <class T>
+auto* cublas(T* data) {
+  using Vendor =
+      decltype(by_precision<std::remove_const_t<T>>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+  return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Vendor, Vendor>*>(data);
+}
+
+template <Scalar T>
+class CudaOperations final : public Operations<T> {
+ public:
+  void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
+    if (C.empty() || A.empty()) return;
+    if (cuda::has_own_product<T>(cuda_queue(queue))) {
+      cuda::subtract_product<T>(cuda_queue(queue), A, B, C, cuda::Part::kWhole);
+      return;
+    }
+    const auto [m, n, k, a, b, c] = gemm_form<T>(A, B, C);
+    alignas(16) const T minus_one = -1;
+    alignas(16) const T one = 1;
+    check(by_precision<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+        cuda_queue(queue).cublas(), cublas(a.op), cublas(b.op), m, n, k, cublas(&minus_one), cublas(a.data),
+        a.ld, cublas(b.data), b.ld, cublas(&one), cublas(c.data), c.ld));
+  }
+
+  void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const override {
+    if (C.empty() || A.empty()) return;
+    const auto [square, below] = C.all_rows().split_after(C.cols());
+    if (cuda::has_own_product<T>(cuda_queue(queue))) {
+      cuda::subtract_product<T>(cuda_queue(queue), A, adjoint(A.rows(square)), C, cuda::Part::kLower);
+      return;
+    }
+    const auto [triangle, n, k, a, c] = herk_form<T>(A.rows(square), C.rows(square));
+    const Real<T> minus_one = -1;
+    const Real<T> one = 1;
+    check(by_precision<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
+        cuda_queue(queue).cublas(), cublas(triangle), cublas(a.op), n, k, &minus_one, cublas(a.data), a.ld,
+        &one, cublas(c.data), c.ld));
+    subtract_product(queue, A.rows(below), adjoint(A.rows(square)), C.rows(below));
+  }
+
+  void substitute(Queue& queue, TriangularView<T> A, MatrixView<T> B) const override {
+    if (B.empty()) return;
+    if (B.cols() == 1 && cuda::substitute_vector(cuda_queue(queue), A, B)) return;
+    cuda::substitute_tiles(cuda_queue(queue), A, B);
+  }
+
+  void swap_rows(Queue& queue, MatrixView<T> A, const int* pivots, Range steps) const override {
+    if (!A.empty() && !steps.empty()) cuda::swap_rows(cuda_queue(queue), A, pivots, steps);
+  }
+
+  void gather_rows(Queue& queue, ConstView<T> source, const int* rows, MatrixView<T> target) const override {
+    if (!target.empty()) cuda::gather_rows<T>(cuda_queue(queue), source, rows, target);
+  }
+
+  [[nodiscard]] Index lu_panel_width(Queue& queue, Index rows) const override {
+    return std::max<Index>(1, cuda::lu_panel_width<T>(cuda_queue(queue), rows));
+  }
+
+  void factor_lu_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const override {
+    if (A.empty()) return;
+    if (cuda::lu_panel_width<T>(cuda_queue(queue), A.rows()) > 0) {
+      cuda::factor_lu_panel(cuda_queue(queue), A, output);
+    } else {
+      cuda::factor_lu_column(cuda_queue(queue), A, output);
+    }
+  }
+
+  void factor_cholesky_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const override {
+    if (!A.empty()) cuda::factor_cholesky_panel(cuda_queue(queue), A, output);
+  }
+};
+
+}  // namespace
+
+template <Scalar T>
+const Operations<T>& cuda_operations() {
+  static const auto* const instance = new CudaOperations<T>;
+  return *instance;
+}
+
+#define GABBRO_INSTANTIATE(T) template const Operations<T>& cuda_operations<T>();
+GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
+
+}  // namespace gabbro

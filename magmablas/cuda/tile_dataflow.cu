@@ -1,0 +1,166 @@
+// Triangular solves and Cholesky as one launch each. A thread block owns one tile of the result: it subtracts
+// the products of the tiles on its left as they are announced, and then solves with, or factors, the diagonal
+// tile. This is the left-looking tile algorithm of Buttari, Langou, Kurzak and Dongarra (2009), scheduled by
+// tickets.
+
+#include "magmablas/cuda/block_product.cuh"
+#include "magmablas/cuda/kernels.hpp"
+#include "magmablas/cuda/launch.cuh"
+#include "magmablas/cuda/mailbox.cuh"
+#include "magmablas/cuda/tile_solvers.cuh"
+
+namespace gabbro::cuda {
+namespace {
+
+template <class T>
+constexpr int kTile = sizeof(T) == 16 ? 32 : 64;
+constexpr int kThreads = 128;
+
+enum class Job : std::uint8_t {
+  kSolve,
+  /// L is a Cholesky factor, in which a pivot that is not positive gives a column of zeros.
+  kSolveBelowFactor,
+  /// X is L itself.
+  kFactor,
+};
+
+template <class T>
+struct TileProblem {
+  LowerSystem<T> system;
+  Job job;
+  PanelOutput output;
+  /// Slot i counts the finished tiles in tile row i.
+  Mailbox mailbox;
+};
+
+template <class T, bool Tensor>
+using TileProduct =
+    BlockProduct<T, kTile<T>, kTile<T>, kTile<T> / 2, kTile<T> / 2, 16, sizeof(T) == 8 ? 3 : 4, Tensor>;
+
+template <class T, bool Tensor>
+struct TileShared {
+  SharedTile<T, kTile<T>, kTile<T>> own;
+  union {
+    typename TileProduct<T, Tensor>::Shared operands;
+    SharedTile<T, kTile<T>, kTile<T>> diagonal;
+  };
+  Divisor<T> divisors[kTile<T>];
+  int ready[2];
+};
+
+/// Tiles are numbered column by column, so each depends on lower numbers only.
+__device__ int2 tile_of_ticket(int ticket, int tile_rows, bool triangle) {
+  if (!triangle) return {ticket % tile_rows, ticket / tile_rows};
+  int col = 0;
+  for (; ticket >= tile_rows - col; ++col) ticket -= tile_rows - col;
+  return {col + ticket, col};
+}
+
+template <class T>
+__device__ Divisor<T> diagonal_divisor(const TileProblem<T>& problem, T entry) {
+  if (problem.system.unit_diagonal) return Divisor<T>::one();
+  if (problem.job != Job::kSolve && !(real(entry) > 0)) return {T{}, 0};
+  return Divisor<T>::of(conj_if(problem.system.L.conjugated, entry));
+}
+
+template <class T, bool Tensor>
+__global__ void __launch_bounds__(kThreads) tile_kernel(const __grid_constant__ TileProblem<T> problem) {
+  constexpr int kOrder = kTile<T>;
+  auto& shared = shared_memory<TileShared<T, Tensor>>();
+  const auto& [L, X, unit_diagonal] = problem.system;
+  const bool factoring = problem.job == Job::kFactor;
+  Slot* const progress = slots(problem.mailbox);
+  const std::uint32_t epoch = problem.mailbox.epoch;
+
+  const auto [i, j] = tile_of_ticket(take_ticket(problem.mailbox), (X.rows + kOrder - 1) / kOrder, factoring);
+  const Strided<T> own = X.from(i * kOrder, j * kOrder);
+  start_load<kThreads>(shared.own, own.read_only());
+  commit_copies();
+
+  TileProduct<T, Tensor> product;
+  for (int done = 0; done < j;) {
+    if (thread_index() == 0) shared.ready[0] = await(progress + i, epoch, done + 1);
+    if (thread_index() == kWarpSize) shared.ready[1] = factoring ? await(progress + j, epoch, done + 1) : j;
+    __syncthreads();
+    const int ready = min(j, min(shared.ready[0], shared.ready[1]));
+    Strided<const T> left = X.read_only().from(i * kOrder, done * kOrder);
+    left.cols = (ready - done) * kOrder;
+    product.add(shared.operands, left, L.from(j * kOrder, done * kOrder));
+    done = ready;
+  }
+  wait_for_copies<0>();
+  __syncthreads();
+  subtract_from(shared.own, product.warp_row(), product.warp_col(), product.warp());
+
+  const bool on_diagonal = factoring && i == j;
+  if (factoring && !on_diagonal && thread_index() == 0) await(progress + j, epoch, j + 1);
+  __syncthreads();
+  if (on_diagonal) {
+    const int info = factor_cholesky_tile<Tensor>(shared.own, min(kOrder, own.cols));
+    if (info != 0 && lane_index() == 0) {
+      atomicCAS(problem.output.info, 0, static_cast<int>(problem.output.offset) + j * kOrder + info);
+    }
+  } else {
+    const Strided<const T> diagonal = L.from(j * kOrder, j * kOrder);
+    start_load<kThreads>(shared.diagonal, diagonal);
+    commit_copies();
+    if (const int k = thread_index(); k < kOrder) {
+      shared.divisors[k] = k < diagonal.cols ? diagonal_divisor(problem, diagonal(k, k)) : Divisor<T>::one();
+    }
+    wait_for_copies<0>();
+    __syncthreads();
+    substitute_tile<Tensor>(shared.own, shared.diagonal, L.conjugated, shared.divisors, own.rows, own.cols);
+    __syncthreads();
+  }
+
+  store<kThreads>(shared.own, own, on_diagonal);
+  __syncthreads();
+  if (thread_index() == 0) announce(progress + i, epoch, j + 1);
+}
+
+template <class T>
+void launch_tiles(CudaQueue& queue, const LowerSystem<T>& system, Job job, PanelOutput output = {}) {
+  const Index rows = ceil_div<Index>(system.X.rows, kTile<T>);
+  const Index tiles =
+      job == Job::kFactor ? rows * (rows + 1) / 2 : rows * ceil_div<Index>(system.X.cols, kTile<T>);
+  const TileProblem<T> problem{system, job, output, queue.mailbox(1)};
+  if constexpr (kIsDouble<T>) {
+    if (can_use_fp64_tensor_cores<tile_kernel<T, true>>(queue)) {
+      launch<tile_kernel<T, true>>(queue, {tiles, kThreads, sizeof(TileShared<T, true>)}, problem);
+      return;
+    }
+  }
+  launch<tile_kernel<T, false>>(queue, {tiles, kThreads, sizeof(TileShared<T, false>)}, problem);
+}
+
+template <Scalar T>
+void solve(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B, Job job) {
+  for (Range open = B.all_cols(); !open.empty();) {
+    const auto [columns, rest] = open.split_after(kMailboxSlots * kTile<T>);
+    launch_tiles(queue, lower_system(A, B.cols(columns)), job);
+    open = rest;
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+void substitute_tiles(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B) {
+  solve(queue, A, B, Job::kSolve);
+}
+
+template <Scalar T>
+void factor_cholesky_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output) {
+  // Two launches: in one, the tiles below would fill the device while they wait for the diagonal.
+  const auto [square, below] = A.all_rows().split_after(A.cols());
+  const TriangularView<T> conjugate_factor = conjugated(lower(A.rows(square)));
+  launch_tiles(queue, lower_system(conjugate_factor, transposed(A.rows(square))), Job::kFactor, output);
+  solve(queue, conjugate_factor, transposed(A.rows(below)), Job::kSolveBelowFactor);
+}
+
+#define GABBRO_INSTANTIATE(T)                                                      \
+  template void substitute_tiles<T>(CudaQueue&, TriangularView<T>, MatrixView<T>); \
+  template void factor_cholesky_panel<T>(CudaQueue&, MatrixView<T>, PanelOutput);
+GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
+
+}  // namespace gabbro::cuda
