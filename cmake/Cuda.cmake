@@ -30,11 +30,11 @@ if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})  # often installed off the PATH
 endif()
 if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  gabbro_present_architectures(architectures)
-  if(NOT architectures)
-    set(architectures 80 90)  # with PTX, for later GPUs
+  gabbro_present_architectures(gabbro_gpus)
+  if(NOT gabbro_gpus)
+    set(gabbro_gpus 80-real 90)  # 90 includes PTX, for later GPUs
   endif()
-  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPU architectures to compile for")
+  set(CMAKE_CUDA_ARCHITECTURES ${gabbro_gpus} CACHE STRING "The GPU architectures to compile for")
 endif()
 enable_language(CUDA)
 message(STATUS "Gabbro: CUDA ${CUDAToolkit_VERSION} back end for architectures ${CMAKE_CUDA_ARCHITECTURES}")
