@@ -73,7 +73,9 @@ def read_rows(path: Path) -> list[Row]:
         try:
             rows = [Row.parse(fields) for fields in reader]
         except KeyError as error:
-            raise ValueError(f"{path}: no column {error}; expected gabbro_benchmark's comma-separated file") from error
+            raise ValueError(
+                f"{path}: no column {error}; expected gabbro_benchmark's comma-separated file"
+            ) from error
         except (ValueError, csv.Error) as error:
             raise ValueError(f"{path}:{reader.line_num}: {error}") from error
     if not rows:
@@ -94,7 +96,10 @@ def draw_panel(axes: Axes, title: str, rows: list[Row]) -> None:
         for precision, line in grouped(variant_rows, lambda row: row.routine[0]).items():
             points = sorted((row.n, (row.ratio or 0) if has_peer else row.tflops) for row in line)
             style = LINE_STYLES[index % len(LINE_STYLES)]
-            axes.plot(*zip(*points), style, marker=".", color=COLOURS[precision], label=f"{precision} {variant}")
+            sizes, speeds = zip(*points, strict=True)
+            axes.plot(
+                sizes, speeds, style, marker=".", color=COLOURS[precision], label=f"{precision} {variant}"
+            )
     if has_peer:
         axes.axhline(1, color="black", linewidth=0.8)
     axes.set_xscale("log", base=2)
@@ -160,7 +165,9 @@ def main() -> None:
         table_path.write_text(table(rows), encoding="utf-8")
         print(f"wrote {table_path}")
         plot_path = options.plot or options.csv.with_suffix(".png")
-        print(f"wrote {plot_path}" if plot(rows, plot_path) else "no square problem passed, so there is no plot")
+        print(
+            f"wrote {plot_path}" if plot(rows, plot_path) else "no square problem passed, so there is no plot"
+        )
     except (OSError, ValueError) as error:
         sys.exit(f"{parser.prog}: {error}")
 

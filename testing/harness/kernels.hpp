@@ -21,8 +21,8 @@ struct Wide {
   double im = 0;
 };
 
-GABBRO_ANYWHERE inline Wide load(const View& a, Index row, Index col) {
-  const Index at = row + col * a.ld;
+GABBRO_ANYWHERE inline Wide load(const View& a, Index i, Index j) {
+  const Index at = i + j * a.ld;
   const auto* const singles = static_cast<const float*>(a.data.address);
   const auto* const doubles = static_cast<const double*>(a.data.address);
   if (a.precision == Precision::s) return {singles[at], 0};
@@ -31,9 +31,9 @@ GABBRO_ANYWHERE inline Wide load(const View& a, Index row, Index col) {
   return {doubles[2 * at], doubles[2 * at + 1]};
 }
 
-GABBRO_ANYWHERE inline void store(const View& a, Index row, Index col, Wide value) {
+GABBRO_ANYWHERE inline void store(const View& a, Index i, Index j, Wide value) {
   const bool pair = a.precision == Precision::c || a.precision == Precision::z;
-  const Index at = (row + col * a.ld) * (pair ? 2 : 1);
+  const Index at = (i + j * a.ld) * (pair ? 2 : 1);
   if (a.precision == Precision::s || a.precision == Precision::c) {
     auto* const singles = static_cast<float*>(a.data.address);
     singles[at] = static_cast<float>(value.re);
@@ -65,8 +65,8 @@ struct RandomFill {
   }
 
   /// Every bit of the mantissa is random, since the power that a GPU draws, and so its clock, depends on it.
-  GABBRO_ANYWHERE Wide draw(Index row, Index col) const {
-    const std::uint64_t position = (seed << 56) + 2 * static_cast<std::uint64_t>(row + col * a.rows);
+  GABBRO_ANYWHERE Wide draw(Index i, Index j) const {
+    const std::uint64_t position = (seed << 56) + 2 * static_cast<std::uint64_t>(i + j * a.rows);
     return {uniform(position + 1), uniform(position + 2)};
   }
 

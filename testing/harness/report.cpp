@@ -87,7 +87,7 @@ void CsvWriter::write(const Row& row) {
 
 void CsvWriter::write_line(const std::string& line) {
   std::ostream& out = path_ == "-" ? std::cout : file_;
-  if (!(out << line << std::endl))
+  if (!(out << line << '\n' << std::flush))
     throw std::runtime_error(path_ + ": cannot write: " + std::strerror(errno));
 }
 

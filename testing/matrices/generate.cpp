@@ -203,7 +203,7 @@ void make_dominant(Matrix<T>& a) {
   std::vector<double> row_sums(a.rows());
   std::vector<double> col_sums(a.cols());
   for_each_entry(a.rows(), a.cols(), [&](Index row, Index col) { col_sums[col] += std::abs(a(row, col)); });
-  for_each_entry(a.cols(), a.rows(), [&](Index col, Index row) { row_sums[row] += std::abs(a(row, col)); });
+  for_each_entry(a.cols(), a.rows(), [&](Index j, Index i) { row_sums[i] += std::abs(a(i, j)); });
   for (Index i = 0; i < std::min(a.rows(), a.cols()); ++i) {
     a(i, i) = static_cast<RealOf<T>>(std::max(row_sums[i], col_sums[i]));
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 #include <memory>
 #include <new>
 
@@ -16,9 +17,11 @@ class Matrix {
  public:
   Matrix() = default;
 
-  /// A matrix of zeros. calloc's pages cost nothing until they are written, however large the matrix.
-  Matrix(Index rows, Index cols)
-      : rows_(rows), cols_(cols), data_(static_cast<T*>(std::calloc(std::max<Index>(size(), 1), sizeof(T)))) {
+  /// A matrix of zeros.
+  Matrix(Index rows, Index cols) : rows_(rows), cols_(cols) {
+    if (size() > std::numeric_limits<Index>::max() / Index{sizeof(T)}) throw std::bad_alloc();
+    // calloc's pages cost nothing until they are written, however large the matrix.
+    data_.reset(static_cast<T*>(std::calloc(std::max<Index>(size(), 1), sizeof(T))));
     if (!data_) throw std::bad_alloc();
   }
 
@@ -46,8 +49,8 @@ class Matrix {
   T* end() { return data() + size(); }
   const T* end() const { return data() + size(); }
 
-  T& operator()(Index row, Index col) { return data()[row + col * rows_]; }
-  const T& operator()(Index row, Index col) const { return data()[row + col * rows_]; }
+  T& operator()(Index i, Index j) { return data()[i + j * rows_]; }
+  const T& operator()(Index i, Index j) const { return data()[i + j * rows_]; }
 
   bool operator==(const Matrix& other) const {
     return rows_ == other.rows_ && cols_ == other.cols_ && std::equal(begin(), end(), other.begin());

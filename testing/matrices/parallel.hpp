@@ -7,8 +7,8 @@
 
 namespace gabbro::testing {
 
-/// Calls `body(begin, end)` on disjoint ranges that cover [0, count). `cost` is the number of matrix
+/// Calls `body(begin, end)` on disjoint ranges that cover [0, n). `elements_each` is the number of matrix
 /// elements that one index touches; a cheap loop stays on the calling thread.
-void parallel_ranges(Index count, Index cost, const std::function<void(Index, Index)>& body);
+void parallel_ranges(Index n, Index elements_each, const std::function<void(Index, Index)>& body);
 
 }  // namespace gabbro::testing
