@@ -9,6 +9,7 @@ preset=host folder=build-host
 if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl ]]; then preset=release folder=build; fi
 
 (
+  # shellcheck disable=SC2119  # the build's own packages are enough
   install_packages
   cd "$root"
   cmake --preset "$preset"

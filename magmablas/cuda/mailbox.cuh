@@ -14,7 +14,7 @@ using Slot = std::uint64_t;
 constexpr Index kMailboxSlots = Mailbox::kBytes / sizeof(Slot);
 
 template <class Value>
-constexpr int kSlotsFor = sizeof(Value) / sizeof(std::uint32_t);
+constexpr int kSlotsFor = sizeof(Value) / sizeof(std::uint32_t);  // NOLINT(bugprone-sizeof-expression)
 
 __device__ inline Slot* slots(const Mailbox& mailbox) { return static_cast<Slot*>(mailbox.slots); }
 

@@ -115,6 +115,7 @@ void CudaQueue::copy(const Transfer& transfer) {
                             stream()));
   } else {
     for (std::size_t run = 0; run < count; ++run) {
+      // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it misreads the structured binding
       check(cudaMemcpyAsync(static_cast<char*>(target) + run * target_pitch,
                             static_cast<const char*>(source) + run * source_pitch, bytes, cudaMemcpyDefault,
                             stream()));

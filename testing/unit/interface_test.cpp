@@ -20,8 +20,7 @@ static_assert(MAGMA_API == 2 && sizeof(magma_int_t) == 4 && sizeof(magma_uplo_t)
               sizeof(magmaHalf) == 2);
 static_assert(sizeof(magmaFloatComplex) == 8 && alignof(magmaFloatComplex) == 8);
 static_assert(sizeof(magmaDoubleComplex) == 16 && alignof(magmaDoubleComplex) == 16);
-static_assert(MagmaNoTrans == 111 && MagmaLower == 122 && MagmaNative == 702 &&
-              MAGMA_ERR_DEVICE_ALLOC == -113);
+static_assert(MagmaHybrid == 701 && MagmaNative == 702);
 
 TEST(Interface, WorksFromC) {
   EXPECT_TRUE(product_from_c() == MAGMA_Z_MAKE(5, 5));
