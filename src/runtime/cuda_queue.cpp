@@ -114,8 +114,8 @@ void CudaQueue::copy(const Transfer& transfer) {
     check(cudaMemcpy2DAsync(target, target_pitch, source, source_pitch, bytes, count, cudaMemcpyDefault,
                             stream()));
   } else {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it misreads the structured binding
     for (std::size_t run = 0; run < count; ++run) {
-      // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it misreads the structured binding
       check(cudaMemcpyAsync(static_cast<char*>(target) + run * target_pitch,
                             static_cast<const char*>(source) + run * source_pitch, bytes, cudaMemcpyDefault,
                             stream()));
