@@ -25,7 +25,7 @@ TEST(StartUp, CallsAreCountedAndTheLibraryOutlivesTheLastFinalize) {
 
 TEST(StartUp, TheEnvironmentIsPrintedAsComments) {
   const std::string text = stdout_of(magma_print_environment);
-  EXPECT_TRUE(contains(text, std::string("back end: ") + gabbro_backend_name()));
+  EXPECT_TRUE(contains(text, "back end: " + backend_name()));
   EXPECT_TRUE(contains(text, "device 0"));
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) EXPECT_TRUE(line.starts_with('%')) << line;

@@ -13,7 +13,13 @@
 
 namespace gabbro::runtime_test {
 
-inline bool on_cuda() { return std::string_view(gabbro_backend_name()) == "cuda"; }
+/// Empty if the library could not start.
+inline std::string backend_name() {
+  const char* const name = gabbro_backend_name();
+  return name == nullptr ? "" : name;
+}
+
+inline bool on_cuda() { return backend_name() == "cuda"; }
 
 inline std::string stderr_of(const auto& call) {
   ::testing::internal::CaptureStderr();
