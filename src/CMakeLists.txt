@@ -13,7 +13,8 @@ add_library(gabbro_objects OBJECT
   runtime/timeline.cpp
   triangular/solve.cpp
   lu/factor.cpp
-  lu/solve.cpp
+  lu/row_permuter.cpp
+  lu/steps.cpp
   cholesky/factor.cpp)
 set_target_properties(gabbro_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON

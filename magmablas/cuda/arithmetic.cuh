@@ -131,6 +131,32 @@ __device__ T quick_reciprocal(T x) {
   }
 }
 
+/// 1 / sqrt(x) with no branch, for a normal positive number.
+template <class R>
+__device__ R quick_rsqrt(R x) {
+  R r;
+  if constexpr (kIsDouble<R>) {
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
+  } else {
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
+  }
+  const R error = fma(-x * r, r, R{1});
+  return fma(fma(error, R{0.375}, R{0.5}), error * r, r);
+}
+
+/// Makes the compiler work a value out here, not in the branch that uses it.
+template <class T>
+__device__ T opaque(T x) {
+  if constexpr (kIsComplex<T>) {
+    x = {opaque(x.re), opaque(x.im)};
+  } else if constexpr (kIsDouble<T>) {
+    asm volatile("" : "+d"(x));
+  } else {
+    asm volatile("" : "+f"(x));
+  }
+  return x;
+}
+
 /// A power of two that brings x near 1 if it is outside the quick range, and 1 otherwise.
 template <class T>
 __device__ RealPart<T> range_scale(T x) {
@@ -161,6 +187,7 @@ struct Divisor {
 
   __device__ static Divisor one() { return {from_real<T>(1), 1}; }
   __device__ static Divisor of(T x) {
+    if (in_quick_range<T>(abs1(x))) return {quick_reciprocal(x), 1};
     const RealPart<T> scale = range_scale(x);
     return {divide(from_real<T>(1), x * scale), scale};
   }
@@ -173,8 +200,8 @@ constexpr unsigned kAllLanes = 0xffffffff;
 __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ inline int block_index() { return static_cast<int>(blockIdx.x); }
 __device__ inline int block_count() { return static_cast<int>(gridDim.x); }
-__device__ inline int lane_index() { return thread_index() % kWarpSize; }
-__device__ inline int warp_index() { return thread_index() / kWarpSize; }
+__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
+__device__ inline int warp_index() { return static_cast<int>(threadIdx.x / kWarpSize); }
 
 template <class T>
 __device__ T from_lane(T x, int lane) {

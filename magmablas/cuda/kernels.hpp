@@ -8,16 +8,16 @@
 
 namespace gabbro::cuda {
 
-/// Whether the products below can run: cuBLAS's lose much of their speed at odd leading dimensions, at small
-/// depths and on triangles, and ours need Hopper's FP64 tensor cores.
+/// Whether the product below can run. It needs Hopper, and exists because cuBLAS loses much of its speed at odd
+/// leading dimensions, at small depths and on triangles.
 template <Scalar T>
 bool has_own_product(CudaQueue& queue);
 
-enum class Part : std::uint8_t { kWhole, kLower };
+enum class Part : std::uint8_t { kWhole, kLower, kUpper };
 
-/// C -= A * B, in all of C or on and below its diagonal.
+/// C -= A * B in a part of C. Returns false, having done nothing, unless A and B are as staging leaves them.
 template <Scalar T>
-void subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part);
+bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part);
 
 /// For any number of columns.
 template <Scalar T>
@@ -46,6 +46,10 @@ void swap_rows(CudaQueue& queue, MatrixView<T> A, const int* pivots, Range steps
 
 template <Scalar T>
 void gather_rows(CudaQueue& queue, ConstView<T> source, const int* rows, MatrixView<T> target);
+
+/// Copies a view, as seen, to a column-major one.
+template <Scalar T>
+void copy(CudaQueue& queue, ConstView<T> source, MatrixView<T> target);
 
 /// out[b] = (in ? in[b] : base) + offset + b * stride, in bytes.
 void offset_pointers(CudaQueue& queue, void** out, void* const* in, void* base, Index offset, Index stride,

@@ -110,7 +110,7 @@ void launch(const CudaQueue& queue, const Grid& grid, Arguments... arguments) {
 /// The kernel's dynamic shared memory.
 template <class Layout>
 __device__ Layout& shared_memory() {
-  extern __shared__ uint4 shared_chunks[];
+  extern __shared__ __align__(128) uint4 shared_chunks[];
   return *reinterpret_cast<Layout*>(shared_chunks);
 }
 

@@ -74,7 +74,7 @@ std::optional<Spread> choose_spread(const CudaQueue& queue, Index rows) {
 template <class T, int Rows>
 void launch_panel(CudaQueue& queue, Strided<T> A, PanelOutput output, Spread spread) {
   const PanelProblem<T> problem{A, output, spread.residency, narrow(spread.rows_per_block / Rows / kWarpSize),
-                                queue.mailbox(kMostPanelCols<T>)};
+                                queue.mailbox(kMostPanelCols)};
   const Grid grid{ceil_div<Index>(A.rows, spread.rows_per_block), kPanelThreads,
                   sizeof(typename PanelOf<T, Rows>::Shared), spread.residency};
   launch<panel_kernel<T, Rows>>(queue, grid, problem);
@@ -84,7 +84,7 @@ void launch_panel(CudaQueue& queue, Strided<T> A, PanelOutput output, Spread spr
 
 template <Scalar T>
 Index lu_panel_width(CudaQueue& queue, Index rows) {
-  return choose_spread<T>(queue, rows) ? std::min<Index>(tuning<T>().lu_panel_width, kMostPanelCols<T>) : 0;
+  return choose_spread<T>(queue, rows) ? std::min<Index>(tuning<T>().lu_panel_width, kMostPanelCols) : 0;
 }
 
 template <Scalar T>
@@ -92,9 +92,9 @@ void factor_lu_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output) {
   using D = DeviceScalar<T>;
   Spread spread = choose_spread<T>(queue, A.rows()).value();
   if (A.rows() <= spread.rows_per_block) spread.residency = Residency::kAny;
-  if (spread.rows_per_block <= kPanelThreads) {
+  if (spread.rows_per_block <= (getenv("R1") ? atoi(getenv("R1")) : 128)) {
     launch_panel<D, 1>(queue, strided(A), output, spread);
-  } else if (spread.rows_per_block == 2 * kPanelThreads) {
+  } else if (spread.rows_per_block <= 2 * kPanelThreads) {
     launch_panel<D, 2>(queue, strided(A), output, spread);
   } else {
     launch_panel<D, kMostRowsPerThread>(queue, strided(A), output, spread);

@@ -2,9 +2,10 @@
 
 // A whole LU panel in one launch, so that it waits for multiprocessors once when it runs beside an update.
 //
-// Each thread owns Rows whole rows, and holds Width columns of them in registers at a time: a sub-panel. Rows
-// do not move until the end; a thread tracks the position that LAPACK's swaps would have given each of them.
-// The sub-panels are left-looking, and every block works out their rows of U for itself.
+// Each thread owns Rows whole rows and holds Width columns of them, a sub-panel, in registers. Rows do not move
+// until the end; a thread tracks the position that LAPACK's swaps would have given each. Columns are eliminated in
+// narrow batches, which keeps the message for each pivot short. A finished batch is applied to the rest of its
+// sub-panel at once, and to each later sub-panel when that is loaded.
 
 #include "magmablas/cuda/pivot_exchange.cuh"
 #include "magmablas/cuda/row_moves.cuh"
@@ -12,18 +13,14 @@
 
 namespace gabbro::cuda {
 
-static_assert(kPanelThreads == kSwapThreads);
-
-/// Bounded by the shared memory that holds L's leading triangle.
-template <class T>
-constexpr int kMostPanelCols = sizeof(T) == 16 ? kSwapGroup / 2 : kSwapGroup;
+static_assert(kPanelThreads == kSwapThreads && kMostPanelCols <= kSwapGroup);
 
 template <class T>
 struct PanelProblem {
   Strided<T> A;
   PanelOutput output;
   Residency residency;
-  /// The warps of each block that own rows. The others only help between sub-panels.
+  /// The warps of each block that own rows. The others only help to swap at the end.
   int row_warps;
   Mailbox mailbox;
 };
@@ -31,236 +28,204 @@ struct PanelProblem {
 template <class T, int Rows, int Width>
 class LuPanel {
  public:
-  using Exchange = PivotExchange<T, Width>;
-  static constexpr int kMostCols = kMostPanelCols<T>;
-  static constexpr int kMostDone = kMostCols - Width;
-
-  struct alignas(16) RowOfU {
-    T values[Width];
-  };
+  static constexpr int kBatch = std::min(8, Width / 2);
+  using Exchange = PivotExchange<T, kBatch, Width>;
+  using Row = typename Exchange::Row;
 
   struct Shared {
     typename Exchange::Shared exchange;
-    /// The sub-panel's columns of U.
-    RowOfU upper[kMostCols];
-    /// The strict lower triangle of the pivot rows, packed by columns.
-    T packed_lower[kMostDone * (kMostDone - 1) / 2];
-    int pivot_positions[kMostCols];
-    int pivot_rows[kMostCols];
-
-    __device__ T& lower(int row, int col) {
-      return packed_lower[col * (2 * kMostDone - 3 - col) / 2 + row - 1];
-    }
+    /// For each warp: the pivot rows that it sends, and then the rows of U that it applies.
+    Row scratch[kPanelWarps][kBatch];
+    /// The factored diagonal block of each batch.
+    RowPart<T, kBatch> diagonal[kMostPanelCols];
+    int pivot_positions[kMostPanelCols];
   };
 
   __device__ explicit LuPanel(const PanelProblem<T>& problem)
       : problem_(problem),
         A_(problem.A),
         shared_(shared_memory<Shared>()),
-        exchange_(shared_.exchange, problem.residency, problem.mailbox, problem.row_warps),
-        first_row_((block_index() * problem.row_warps + warp_index()) * Rows * kWarpSize + lane_index()) {
+        exchange_(shared_.exchange, problem.residency, problem.mailbox, problem.row_warps) {
+    const int first_row = (block_index() * problem.row_warps + warp_index()) * Rows * kWarpSize + lane_index();
+    own_ = A_.data + first_row;
 #pragma unroll
-    for (int r = 0; r < Rows; ++r) positions_[r] = owns_rows() && row(r) < A_.rows ? row(r) : Bid::kNowhere;
+    for (int r = 0; r < Rows; ++r) {
+      const int row = first_row + r * kWarpSize;
+      positions_[r] = row < A_.rows ? row : Bid::kNowhere;
+      pivot_steps_[r] = row < A_.rows ? kNotYet : kNoRow;
+    }
   }
 
   __device__ void factor() {
+    if (warp_index() < problem_.row_warps) {
 #pragma unroll 1
-    for (int done = 0; done < A_.cols; done += Width) {
-      if (done > 0) solve_for_upper(done);
-      if (owns_rows()) {
-        load_and_update(done);
-        // Finished columns shift out of the registers, so later steps have fewer to work on.
-        eliminate<Width>(done);
-        eliminate<Width * 3 / 4>(done);
-        eliminate<Width / 2>(done);
-        eliminate<Width / 4>(done);
-      }
-      __syncthreads();
-      store_upper(done);
-      exchange_.sync_all();
+      for (int first = 0; first < A_.cols; first += Width) factor_sub_panel(first);
     }
+    exchange_.sync_all();
+    if (block_index() == 0 && warp_index() == 0) report_zero_pivot();
     if (problem_.output.pivots != nullptr) swap_rows();
   }
 
  private:
-  [[nodiscard]] __device__ bool owns_rows() const { return warp_index() < problem_.row_warps; }
-  [[nodiscard]] __device__ int row(int r) const { return first_row_ + r * kWarpSize; }
-  /// False once a row has been a pivot, and for rows past the end.
-  [[nodiscard]] __device__ bool is_open(int r) const { return positions_[r] != Bid::kNowhere; }
-  [[nodiscard]] __device__ T& at(int i, int j) const { return A_.data[i + j * A_.col_stride]; }
+  static constexpr int kNotYet = INT_MAX;
+  static constexpr int kNoRow = -1;
+  using Batch = T[Rows][kBatch];
 
-  /// U's rows above the sub-panel, by substitution in the pivot rows so far.
-  __device__ void solve_for_upper(int done) {
-    for (int e = thread_index(); e < Width * done; e += kPanelThreads) {
-      const int new_row = done - Width + e % Width;
-      if (const int col = e / Width; col < new_row) {
-        start_copy<sizeof(T)>(&shared_.lower(new_row, col), &at(shared_.pivot_rows[new_row], col), sizeof(T));
-      }
-    }
-    commit_copies();
-
-    // A warp takes some of the columns, with the rows dealt out to its lanes.
-    constexpr int kCols = Width / kPanelWarps;
-    constexpr int kTurns = (kMostDone + kWarpSize - 1) / kWarpSize;
-    const int first_col = warp_index() * kCols;
-    T x[kTurns][kCols];
+  /// Visits this thread's entries, in memory, of Count columns from `first`, as far as they exist.
+  template <int Count, class Visit>
+  __device__ void for_each_entry(int first, Visit visit) const {
+    T* column = own_ + first * A_.col_stride;
 #pragma unroll
-    for (int turn = 0; turn < kTurns; ++turn) {
-      const int i = turn * kWarpSize + lane_index();
+    for (int c = 0; c < Count; ++c, column += A_.col_stride) {
 #pragma unroll
-      for (int c = 0; c < kCols; ++c) {
-        x[turn][c] = i < done && done + first_col + c < A_.cols
-                         ? at(shared_.pivot_rows[i], done + first_col + c)
-                         : T{};
-      }
-    }
-    wait_for_copies<0>();
-    __syncthreads();
-
-#pragma unroll
-    for (int turn = 0; turn < kTurns; ++turn) {
-#pragma unroll 4
-      for (int lane = 0; lane < min(kWarpSize, done - turn * kWarpSize); ++lane) {
-        const int k = turn * kWarpSize + lane;
-        T solved[kCols];
-#pragma unroll
-        for (int c = 0; c < kCols; ++c) solved[c] = from_lane(x[turn][c], lane);
-#pragma unroll
-        for (int later = turn; later < kTurns; ++later) {
-          const int i = later * kWarpSize + lane_index();
-          const bool below = i > k && i < done;
-          const T factor = below ? -shared_.lower(i, k) : T{};
-#pragma unroll
-          for (int c = 0; c < kCols; ++c)
-            x[later][c] = below ? multiply_add(factor, solved[c], x[later][c]) : x[later][c];
-        }
-      }
-      if (const int i = turn * kWarpSize + lane_index(); i < done) {
-#pragma unroll
-        for (int c = 0; c < kCols; ++c) shared_.upper[i].values[first_col + c] = x[turn][c];
-      }
-    }
-    __syncthreads();
-  }
-
-  __device__ void load_and_update(int done) {
-#pragma unroll
-    for (int c = 0; c < Width; ++c) {
-#pragma unroll
-      for (int r = 0; r < Rows; ++r) a_[r][c] = is_open(r) && done + c < A_.cols ? at(row(r), done + c) : T{};
-    }
-
-    // The next few columns of L are on their way while these are used.
-    constexpr int kAhead = Rows * sizeof(T) > 32 ? 2 : Rows * sizeof(T) > 16 ? 4 : 8;
-    T l[kAhead][Rows];
-    const auto fetch = [&](int slot, int k) {
-#pragma unroll
-      for (int r = 0; r < Rows; ++r) l[slot][r] = is_open(r) && k < done ? at(row(r), k) : T{};
-    };
-#pragma unroll
-    for (int slot = 0; slot < kAhead; ++slot) fetch(slot, slot);
-#pragma unroll 1
-    for (int k = 0; k < done; k += kAhead) {
-#pragma unroll
-      for (int slot = 0; slot < kAhead; ++slot) {
-#pragma unroll
-        for (int c = 0; c < Width; ++c) {
-          const T u = shared_.upper[k + slot].values[c];
-#pragma unroll
-          for (int r = 0; r < Rows; ++r) a_[r][c] = multiply_add(-l[slot][r], u, a_[r][c]);
-        }
-        fetch(slot, k + kAhead + slot);
-      }
+      for (int r = 0; r < Rows; ++r) visit(r, c, column + r * kWarpSize, pivot_steps_[r] != kNoRow && c < A_.cols - first);
     }
   }
 
-  /// The quarter of the sub-panel's steps that start with Live columns in the registers.
-  template <int Live>
-  __device__ void eliminate(int done) {
-    const int first = done + Width - Live;
-    const int end = min(A_.cols, first + Width / 4);
+  __device__ void factor_sub_panel(int first) {
+    for_each_entry<Width>(first, [&](int r, int c, const T* entry, bool exists) { a_[r][c] = exists ? *entry : T{}; });
+    int live = min(Width, (A_.cols - first + kBatch - 1) / kBatch * kBatch);
 #pragma unroll 1
-    for (int step = first; step < end; ++step) {
-      propose<Live>(step);
-      const auto& pivot = exchange_.template elect<Live>(step);
-      const int pivot_position = pivot.bid.position;
+    for (int step = 0;; step += kBatch) {
+      Batch lower;
+      if (step < first) {
+        for_each_entry<kBatch>(step, [&](int r, int c, const T* entry, bool) {
+          lower[r][c] = step + c < pivot_steps_[r] ? *entry : T{};
+        });
+      } else {
+        eliminate(step);
+        for_each_entry<kBatch>(step, [&](int r, int c, T* entry, bool exists) {
+          if (exists) *entry = a_[r][c];
+          lower[r][c] = step + c < pivot_steps_[r] ? a_[r][c] : T{};
+        });
+        live -= kBatch;
+        if (live == 0) return;
+        shift_out_batch();
+      }
+      apply(step, first / Width, lower, live);
+    }
+  }
+
+  /// Registers take constant indices only, so the next batch moves to the front.
+  __device__ void shift_out_batch() {
+#pragma unroll
+    for (int c = kBatch; c < Width; ++c) {
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) a_[r][c - kBatch] = a_[r][c];
+    }
+  }
+
+  /// Factors the first kBatch columns in the registers.
+  __device__ void eliminate(int first) {
+#pragma unroll
+    for (int k = 0; k < kBatch; ++k) {
+      const int step = first + k;
+      if (step >= A_.cols) return;
+      propose(step, k);
+      const auto& winner = exchange_.elect(step, k % 2);
+      const int pivot_position = winner.bid.position;
+      const RowPart<T, kBatch> pivot_row = winner.row;
+      const T remembered = winner.row[lane_index() % kBatch];
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) {
+        const bool elected = positions_[r] == pivot_position;
+        if (elected) pivot_steps_[r] = step;
+        positions_[r] = elected ? Bid::kNowhere : positions_[r] == step ? pivot_position : positions_[r];
+      }
       T l[Rows];
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) l[r] = multiplier(a_[r][0], pivot.values[0], pivot.reciprocal);
-#pragma unroll
-      for (int c = 1; c < Live; ++c) {
-        const T u = pivot.values[c];
-#pragma unroll
-        for (int r = 0; r < Rows; ++r) a_[r][c - 1] = multiply_add(-l[r], u, a_[r][c]);
-      }
+      for (int r = 0; r < Rows; ++r) l[r] = a_[r][k];
+      divide_by_pivot(l, pivot_row[k], winner.reciprocal);
 #pragma unroll
       for (int r = 0; r < Rows; ++r) {
-        const int swapped = positions_[r] == step ? pivot_position : positions_[r];
-        positions_[r] = positions_[r] == pivot_position ? Bid::kNowhere : swapped;
-        if (is_open(r)) at(row(r), step) = l[r];
+        const bool open = pivot_steps_[r] == kNotYet;
+        a_[r][k] = open ? l[r] : a_[r][k];
+        const T factor = open ? -l[r] : T{};
+#pragma unroll
+        for (int c = k + 1; c < kBatch; ++c) a_[r][c] = multiply_add(factor, pivot_row[c], a_[r][c]);
       }
-      if (warp_index() == problem_.row_warps - 1) remember(pivot, step, step - done);
+      if (thread_index() < kBatch) shared_.diagonal[step][thread_index()] = remembered;
+      if (thread_index() == 0) shared_.pivot_positions[step] = pivot_position;
     }
   }
 
-  /// The warp's best row becomes its candidate.
-  template <int Live>
-  __device__ void propose(int step) const {
-    Bid best = Bid::none();
-    T leading{};
+  /// The warp's best row for register column k becomes its candidate.
+  __device__ void propose(int step, int k) const {
+    Bid best;
+    RowPart<T, kBatch> row;
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      const std::uint64_t size = problem_.output.pivots != nullptr ? size_bits(a_[r][0])
-                                 : positions_[r] == step           ? ~std::uint64_t{0}
-                                                                   : 0;
-      const Bid bid{is_open(r) ? size : 0, positions_[r], row(r)};
-      if (r == 0 || bid.beats(best)) {
-        best = bid;
-        leading = a_[r][0];
-      }
+      const bool runs = problem_.output.pivots != nullptr ? pivot_steps_[r] == kNotYet : positions_[r] == step;
+      const Bid bid = runs ? Bid{size_bits(a_[r][k]), positions_[r]} : Bid::none();
+      const bool better = r == 0 || bid.beats(best);
+      best = better ? bid : best;
+#pragma unroll
+      for (int c = 0; c < kBatch; ++c) row[c] = better ? a_[r][c] : row[c];
     }
-    const T reciprocal = quick_reciprocal(leading);
-    if (lane_index() == best_lane(best)) {
-      auto& candidate = exchange_.warp_candidate(step);
-      candidate.bid = best;
-      candidate.reciprocal = reciprocal;
+    const T reciprocal = opaque(quick_reciprocal(row[k]));
+    if (lane_index() == best_lane(best)) exchange_.warp_candidate(k % 2) = {best, reciprocal, row};
+  }
+
+  /// Applies the batch that starts at `step` to the first `live` columns in the registers. Its pivot rows become
+  /// rows of U like any other, since `lower` is zero for them from their own step on.
+  __device__ void apply(int step, int round, const Batch& lower, int live) {
+    Row* const scratch = shared_.scratch[warp_index()];
+    unsigned owned = 0;
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) {
-        if (Rows > 1 && best.row != row(r)) continue;
+    for (int r = 0; r < Rows; ++r) {
+      const auto k = static_cast<unsigned>(pivot_steps_[r] - step);
+      if (k >= kBatch) continue;
+      owned |= 1U << k;
+      for_each_live(live, [&](int c) { scratch[k][c] = a_[r][c]; });
+    }
+    __syncwarp();
+    const Row* const pivot_rows = exchange_.share(step, round, scratch, __reduce_or_sync(kAllLanes, owned), live);
+
+    // Every warp solves for the rows of U, a column to a lane, which spares a barrier.
+    if (lane_index() < live) {
+      T u[kBatch];
 #pragma unroll
-        for (int c = 0; c < Live; ++c) candidate.values[c] = a_[r][c];
-        // Keeps the rows' branches apart: merged, they would select every value or index the registers.
-        asm volatile("// row %0" ::"r"(r) : "memory");
+      for (int i = 0; i < kBatch; ++i) {
+        u[i] = pivot_rows[i][lane_index()];
+#pragma unroll
+        for (int k = 0; k < i; ++k) u[i] = multiply_add(-shared_.diagonal[step + i][k], u[k], u[i]);
+      }
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) scratch[i][lane_index()] = u[i];
+    }
+    __syncwarp();
+
+#pragma unroll
+    for (int first = 0; first < Width; first += kBatch) {
+      if (first >= live) break;
+#pragma unroll
+      for (int k = 0; k < kBatch; ++k) {
+#pragma unroll
+        for (int c = first; c < first + kBatch; ++c) {
+#pragma unroll
+          for (int r = 0; r < Rows; ++r) a_[r][c] = multiply_add(-lower[r][k], scratch[k][c], a_[r][c]);
+        }
       }
     }
     __syncwarp();
   }
 
-  __device__ void remember(const typename Exchange::Message& pivot, int step, int local_col) const {
-    if (local_col + lane_index() < Width)
-      shared_.upper[step].values[local_col + lane_index()] = pivot.values[lane_index()];
-    if (lane_index() == 0) {
-      shared_.pivot_positions[step] = pivot.bid.position;
-      shared_.pivot_rows[step] = pivot.bid.row;
+  template <class Visit>
+  __device__ static void for_each_live(int live, Visit visit) {
+#pragma unroll
+    for (int c = 0; c < Width; ++c) {
+      if (c / kBatch * kBatch < live) visit(c);
     }
   }
 
-  /// Every block has read what this overwrites, since each has since taken part in an election.
-  __device__ void store_upper(int done) const {
-    const int end = min(A_.cols, done + Width);
-    for (int e = block_index() * kPanelThreads + thread_index(); e < end * Width;
-         e += block_count() * kPanelThreads) {
-      const int i = e / Width;
-      if (const int j = done + e % Width; j >= i && j < end)
-        at(shared_.pivot_rows[i], j) = shared_.upper[i].values[e % Width];
+  __device__ void report_zero_pivot() const {
+    int first = INT_MAX;
+    for (int step = lane_index(); step < A_.cols; step += kWarpSize) {
+      if (abs1(shared_.diagonal[step][step % kBatch]) == 0) first = min(first, step);
     }
-    if (block_index() > 0 || warp_index() > 0) return;
-    const int step = done + lane_index();
-    const unsigned zeros =
-        __ballot_sync(kAllLanes, step < end && abs1(shared_.upper[step].values[lane_index()]) == 0);
-    if (zeros != 0 && lane_index() == 0) {
-      atomicCAS(problem_.output.info, 0,
-                static_cast<int>(problem_.output.offset) + done + __ffs(static_cast<int>(zeros)));
+    first = __reduce_min_sync(kAllLanes, first);
+    if (first != INT_MAX && lane_index() == 0) {
+      atomicCAS(problem_.output.info, 0, static_cast<int>(problem_.output.offset) + first + 1);
     }
   }
 
@@ -271,15 +236,18 @@ class LuPanel {
     }
     const int share = (A_.cols + block_count() - 1) / block_count();
     const int begin = block_index() * share;
-    move_rows(A_, begin, min(A_.cols, begin + share), trace_swaps(shared_.pivot_positions, 0, A_.cols));
+    move_rows<256 / sizeof(T)>(A_, begin, min(A_.cols, begin + share), trace_swaps(shared_.pivot_positions, 0, A_.cols));
   }
 
   const PanelProblem<T>& problem_;
   const Strided<T>& A_;
   Shared& shared_;
   Exchange exchange_;
-  int first_row_;
+  /// This thread's first row; its others follow at steps of a warp.
+  T* own_;
   int positions_[Rows];
+  /// The step at which each row was the pivot.
+  int pivot_steps_[Rows];
   T a_[Rows][Width];
 };
 

@@ -61,8 +61,10 @@ __device__ inline void announce(Slot* slot, std::uint32_t epoch, int count) {
 __device__ inline int await(const Slot* slot, std::uint32_t epoch, int least) {
   Slot seen = 0;
   while (seen < (Slot{epoch} << 32 | static_cast<Slot>(least))) {
-    asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(slot) : "memory");
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(slot) : "memory");
   }
+  // Only once, since acquiring empties the L1 cache under the multiprocessor's other blocks.
+  asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(slot) : "memory");
   return static_cast<int>(static_cast<std::uint32_t>(seen));
 }
 

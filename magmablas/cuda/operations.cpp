@@ -1,7 +1,9 @@
 #include "magmablas/operations.hpp"
 
+#include "core/tuning.hpp"
 #include "magmablas/blas_forms.hpp"
 #include "magmablas/cuda/kernels.hpp"
+#include "magmablas/cuda/tensor_map.hpp"
 
 namespace gabbro {
 namespace {
@@ -27,10 +29,7 @@ class CudaOperations final : public Operations<T> {
  public:
   void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
     if (C.empty() || A.empty()) return;
-    if (cuda::has_own_product<T>(cuda_queue(queue))) {
-      cuda::subtract_product<T>(cuda_queue(queue), A, B, C, cuda::Part::kWhole);
-      return;
-    }
+    if (cuda::subtract_product<T>(cuda_queue(queue), A, B, C, cuda::Part::kWhole)) return;
     const auto [m, n, k, a, b, c] = gemm_form<T>(A, B, C);
     alignas(16) const T minus_one = -1;
     alignas(16) const T one = 1;
@@ -42,8 +41,13 @@ class CudaOperations final : public Operations<T> {
   void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const override {
     if (C.empty() || A.empty()) return;
     const auto [square, below] = C.all_rows().split_after(C.cols());
-    if (cuda::has_own_product<T>(cuda_queue(queue))) {
-      cuda::subtract_product<T>(cuda_queue(queue), A, adjoint(A.rows(square)), C, cuda::Part::kLower);
+    if (cuda::subtract_product<T>(cuda_queue(queue), A, adjoint(A.rows(square)), C, cuda::Part::kLower)) return;
+    // cuBLAS is faster on rectangles than on triangles.
+    if (const Index leaf = tuning<T>().triangle_leaf; C.cols() > leaf) {
+      const auto [left, right] = C.all_cols().halve(leaf);
+      const Range rest{right.begin, C.rows()};
+      subtract_hermitian_product(queue, A, C.cols(left));
+      subtract_hermitian_product(queue, A.rows(rest), C(rest, right));
       return;
     }
     const auto [triangle, n, k, a, c] = herk_form<T>(A.rows(square), C.rows(square));
@@ -53,6 +57,13 @@ class CudaOperations final : public Operations<T> {
         cuda_queue(queue).cublas(), cublas(triangle), cublas(a.op), n, k, &minus_one, cublas(a.data), a.ld,
         &one, cublas(c.data), c.ld));
     subtract_product(queue, A.rows(below), adjoint(A.rows(square)), C.rows(below));
+  }
+
+  ConstView<T> stage(Queue& queue, ConstView<T> A, MatrixView<T> buffer) const override {
+    if (A.empty() || cuda::is_mappable(A)) return A;
+    const MatrixView<T> copy = staged_form<T>(A, buffer);
+    cuda::copy<T>(cuda_queue(queue), copy.is_conjugated() ? conjugated(A) : A, stored(copy));
+    return copy;
   }
 
   void substitute(Queue& queue, TriangularView<T> A, MatrixView<T> B) const override {

@@ -16,10 +16,8 @@ struct alignas(16) Bid {
   std::uint64_t size;
   /// Where the swaps so far have put the row.
   int position;
-  /// Where it lies in memory.
-  int row;
 
-  __device__ static Bid none() { return {0, kNowhere, 0}; }
+  __device__ static Bid none() { return {0, kNowhere}; }
   [[nodiscard]] __device__ bool beats(const Bid& other) const {
     return size > other.size || (size == other.size && position < other.position);
   }
@@ -35,22 +33,29 @@ __device__ std::uint64_t size_bits(T x) {
   }
 }
 
+__device__ __noinline__ inline int best_lane_among_ties(std::uint64_t size, int position) {
+  const auto high = static_cast<unsigned>(size >> 32);
+  bool leads = high == __reduce_max_sync(kAllLanes, high);
+  const unsigned low = leads ? static_cast<unsigned>(size) : 0;
+  leads &= low == __reduce_max_sync(kAllLanes, low);
+  leads &= position == __reduce_min_sync(kAllLanes, leads ? position : Bid::kNowhere);
+  return __ffs(static_cast<int>(__ballot_sync(kAllLanes, leads))) - 1;
+}
+
 /// The lane that holds the warp's best bid.
 __device__ inline int best_lane(const Bid& bid) {
-  constexpr unsigned kLaneBits = kWarpSize - 1;
-  const auto high = static_cast<unsigned>(bid.size >> 32);
   // The leading bits nearly always decide. Two independent reductions find the last and the first lane that
-  // have the largest, in the time of one.
-  const unsigned tagged = (high & ~kLaneBits) | static_cast<unsigned>(lane_index());
-  const unsigned last = __reduce_max_sync(kAllLanes, tagged);
-  const unsigned first = __reduce_max_sync(kAllLanes, tagged ^ kLaneBits) ^ kLaneBits;
-  if (first == last) return static_cast<int>(last & kLaneBits);
-
-  bool leads = high == __reduce_max_sync(kAllLanes, high);
-  const unsigned low = leads ? static_cast<unsigned>(bid.size) : 0;
-  leads &= low == __reduce_max_sync(kAllLanes, low);
-  leads &= bid.position == __reduce_min_sync(kAllLanes, leads ? bid.position : Bid::kNowhere);
-  return __ffs(static_cast<int>(__ballot_sync(kAllLanes, leads))) - 1;
+  // have the largest, in the time of one. Lanes without a bid rank lowest, and differ so that they do not tie.
+  constexpr unsigned kLaneBits = kWarpSize - 1;
+  const auto lane = static_cast<unsigned>(lane_index());
+  const unsigned leading =
+      bid.position == Bid::kNowhere ? lane * kWarpSize : max(static_cast<unsigned>(bid.size >> 32), 1U * kWarpSize * kWarpSize);
+  const unsigned last = __reduce_max_sync(kAllLanes, (leading & ~kLaneBits) | lane);
+  const unsigned first = __reduce_max_sync(kAllLanes, (leading | kLaneBits) ^ lane) ^ kLaneBits;
+  if (first != last) [[unlikely]] {
+    return best_lane_among_ties(bid.size, bid.position);
+  }
+  return static_cast<int>(last & kLaneBits);
 }
 
 /// The index of the best of `count` bids, `bid_at(i)`, in every lane of the warp.
@@ -67,11 +72,16 @@ __device__ int best_of_many(int count, BidAt bid_at) {
   return from_lane(index, best_lane(best));
 }
 
-/// An entry below a pivot, as it goes into L. `reciprocal` is quick_reciprocal(pivot).
-template <class T>
-__device__ T multiplier(T entry, T pivot, T reciprocal) {
-  if (in_quick_range<T>(abs1(pivot))) return entry * reciprocal;
-  return abs1(pivot) == 0 ? entry : divide(entry, pivot);
+/// Turns entries below a pivot into entries of L. `reciprocal` is quick_reciprocal(pivot).
+template <class T, int Count>
+__device__ void divide_by_pivot(T (&entries)[Count], T pivot, T reciprocal) {
+  if (in_quick_range<T>(abs1(pivot))) [[likely]] {
+#pragma unroll
+    for (T& entry : entries) entry = entry * reciprocal;
+  } else if (abs1(pivot) != 0) {
+#pragma unroll
+    for (T& entry : entries) entry = divide(entry, pivot);
+  }
 }
 
 }  // namespace gabbro::cuda

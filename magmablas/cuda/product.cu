@@ -1,156 +1,241 @@
-// The trailing update in double precision, on Hopper's tensor cores.
+// The trailing update on Hopper: C -= A * B^H, for a C of any alignment and for trapezoids. The copy engine
+// feeds a ring of stages in shared memory, and the warps never meet at a block barrier while they multiply.
 
-#include "magmablas/cuda/block_product.cuh"
+#include "magmablas/cuda/barrier.cuh"
 #include "magmablas/cuda/kernels.hpp"
 #include "magmablas/cuda/launch.cuh"
+#include "magmablas/cuda/strided.cuh"
+#include "magmablas/cuda/tensor_map.hpp"
+#include "magmablas/cuda/warp_product.cuh"
 
 namespace gabbro::cuda {
 namespace {
 
-/// Large tiles spare the L2 cache; small ones spread a small product over the device.
-template <class T>
-using LargeTile = std::conditional_t<kIsComplex<T>, BlockProduct<T, 64, 64, 32, 32, 16, 3, true>,
-                                     BlockProduct<T, 128, 128, 64, 32, 32, 3, true>>;
-template <class T>
-using SmallTile = std::conditional_t<kIsComplex<T>, BlockProduct<T, 32, 32, 16, 16, 16, 4, true>,
-                                     BlockProduct<T, 64, 64, 32, 32, 16, 4, true>>;
+template <class T, int M, int N, int WarpM, int WarpN, int Depth, int Stages, int Registers>
+struct Shape {
+  using Scalar = T;
+  using Warp = TensorWarpProduct<T, WarpM, WarpN>;
+  using TileA = SharedTile<T, M, Depth>;
+  using TileB = SharedTile<T, N, Depth>;
+  static constexpr int kRows = M;
+  static constexpr int kCols = N;
+  static constexpr int kDepth = Depth;
+  static constexpr int kStages = Stages;
+  static constexpr int kRegisters = Registers;
+  static constexpr int kWarps = M / WarpM * (N / WarpN);
+  static constexpr int kThreads = kWarps * kWarpSize;
+
+  struct Stage {
+    alignas(128) TileA a;
+    alignas(128) TileB b;
+  };
+  struct Shared {
+    Stage stages[Stages];
+    PhaseBarrier filled[Stages];
+    PhaseBarrier emptied[Stages];
+  };
+
+  __device__ static int warp_row() { return warp_index() % (M / WarpM) * WarpM; }
+  __device__ static int warp_col() { return warp_index() / (M / WarpM) * WarpN; }
+};
 
 /// The order of the tiles: bands of tile rows, each swept column by column, so that the blocks that run
 /// together share their operands in the L2 cache.
+template <class S>
 struct TileOrder {
-  static constexpr int kBand = 12;
+  static constexpr int kBand = 1536 * 8 / sizeof(typename S::Scalar);
   int rows;
   int cols;
-  bool lower_only;
+  Part part;
 
-  [[nodiscard]] __host__ __device__ int band_height(int top) const { return min(kBand, rows - top); }
-  [[nodiscard]] __host__ __device__ int band_size(int top) const {
-    return band_height(top) * (lower_only ? min(cols, top + kBand) : cols);
+  struct Band {
+    int height;
+    int first_col;
+    int tiles;
+  };
+
+  [[nodiscard]] __host__ __device__ Band band(int top) const {
+    const int band_rows = min(kBand, rows - top);
+    const int first_col = part == Part::kUpper ? top : 0;
+    const int end_col = part == Part::kLower ? min(cols, top + band_rows) : cols;
+    const int height = (band_rows - 1) / S::kRows + 1;
+    return {height, first_col, height * ((end_col - first_col - 1) / S::kCols + 1)};
   }
 
   [[nodiscard]] Index count() const {
     Index total = 0;
-    for (int top = 0; top < rows; top += kBand) total += band_size(top);
+    for (Index top = 0; top < rows; top += kBand) total += band(static_cast<int>(top)).tiles;
     return total;
   }
 
-  [[nodiscard]] __device__ int2 tile(int number) const {
-    int top = lower_only ? 0 : number / (kBand * cols) * kBand;
-    for (number -= top * cols; number >= band_size(top); top += kBand) number -= band_size(top);
-    return {top + number % band_height(top), number / band_height(top)};
+  /// The first row and column of a tile.
+  [[nodiscard]] __device__ int2 corner(int number) const {
+    int top = 0;
+    Band found = band(top);
+    for (; number >= found.tiles; found = band(top += kBand)) number -= found.tiles;
+    return {top + number % found.height * S::kRows, found.first_col + number / found.height * S::kCols};
+  }
+
+  [[nodiscard]] __device__ bool in_part(int row, int col) const {
+    return part == Part::kWhole || (part == Part::kLower ? row >= col : row <= col);
   }
 };
 
-/// C -= A * transposed(B) for a column-major C.
-template <class T>
+template <class S>
 struct ProductProblem {
-  Strided<const T> A;
-  Strided<const T> B;
-  Strided<T> C;
-  TileOrder order;
-  /// C is the transpose of the matrix that `order` describes.
-  bool flipped;
+  CUtensorMap A;
+  CUtensorMap B;
+  Strided<typename S::Scalar> C;
+  TileOrder<S> order;
+  int depth;
 };
 
-/// Lets memory deliver C while the tensor cores work.
-template <class Block, class T>
+template <class Tile>
+__device__ void start_box_copy([[maybe_unused]] Tile& tile, [[maybe_unused]] const CUtensorMap& map,
+                               [[maybe_unused]] int row, [[maybe_unused]] int col,
+                               [[maybe_unused]] const PhaseBarrier& filled) {
+  GABBRO_HOPPER_ASM(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];" ::"r"(
+          shared_address(&tile)), "l"(&map), "r"(row), "r"(col), "r"(filled.address()) : "memory");
+}
+
+/// Lets memory deliver C while the warps multiply.
+template <class S, class T>
 __device__ void prefetch_tile(const Strided<T>& C) {
   constexpr int kLine = 128 / sizeof(T);
-  constexpr int kLines = Block::kRows / kLine + 1;
-  for (int line = thread_index(); line < kLines * Block::kCols; line += Block::kThreads) {
-    const int row = min(line % kLines * kLine, min(Block::kRows, C.rows) - 1);
+  constexpr int kLines = S::kRows / kLine + 1;
+  for (int line = thread_index(); line < kLines * S::kCols; line += S::kThreads) {
+    const int row = min(line % kLines * kLine, min(S::kRows, C.rows) - 1);
     if (line / kLines < C.cols) asm volatile("prefetch.global.L2 [%0];" ::"l"(&C(row, line / kLines)));
   }
 }
 
 /// `keeps(row, col)` says which entries to change.
-template <class Warp, class T, class Keeps>
-__device__ void subtract_in_memory(const Strided<T>& C, const Warp& product, Keeps keeps) {
-  constexpr int kBatch = Warp::kCols / 2;
+template <class S, class T, class Keeps>
+__device__ void subtract_in_memory(const Strided<T>& C, const typename S::Warp& product, Keeps keeps) {
+  using Warp = typename S::Warp;
+  constexpr int kBatch = 2;
 #pragma unroll
   for (int first = 0; first < Warp::kCols; first += kBatch) {
-    T old[kBatch][Warp::kRows];
     const auto for_each = [&](auto visit) {
 #pragma unroll
       for (int j = 0; j < kBatch; ++j) {
-        T* const column = C.data + Warp::col(first + j) * C.col_stride;
+        const int col = S::warp_col() + Warp::col(first + j);
+        T* const column = C.data + col * C.col_stride + S::warp_row();
 #pragma unroll
         for (int i = 0; i < Warp::kRows; ++i) {
-          if (keeps(Warp::row(i), Warp::col(first + j))) visit(column[Warp::row(i)], i, j);
+          if (keeps(S::warp_row() + Warp::row(i), col)) visit(column[Warp::row(i)], i, j);
         }
       }
     };
-    for_each([&](const T& entry, int i, int j) { old[j][i] = entry; });
-    for_each([&](T& entry, int i, int j) { entry = old[j][i] - product(i, first + j); });
+    if constexpr (kIsComplex<T>) {
+      T old[kBatch][Warp::kRows];
+      for_each([&](const T& entry, int i, int j) { old[j][i] = entry; });
+      for_each([&](T& entry, int i, int j) { entry = old[j][i] - product(i, first + j); });
+    } else {
+      // The L2 cache subtracts, so the warp does not wait for the old value. One term each keeps it repeatable.
+      for_each([&](T& entry, int i, int j) { asm volatile("red.global.add.f64 [%0], %1;" ::"l"(&entry), "d"(-product(i, first + j))); });
+    }
   }
 }
 
-template <class Block, class T>
-__global__ void __launch_bounds__(Block::kThreads)
-    product_kernel(const __grid_constant__ ProductProblem<T> problem) {
-  const int2 tile = problem.order.tile(block_index());
-  if (problem.order.lower_only && tile.x < tile.y) return;
-  const int row = (problem.flipped ? tile.y : tile.x) * Block::kRows;
-  const int col = (problem.flipped ? tile.x : tile.y) * Block::kCols;
+template <class S>
+__global__ void __maxnreg__(S::kRegisters) product_kernel(const __grid_constant__ ProductProblem<S> problem) {
+  using T = typename S::Scalar;
+  auto& shared = shared_memory<typename S::Shared>();
+  const TileOrder<S>& order = problem.order;
+  const int2 corner = order.corner(block_index());
+  const int row = corner.x;
+  const int col = corner.y;
+  const bool has_bottom_left = order.in_part(row + S::kRows - 1, col);
+  const bool has_top_right = order.in_part(row, col + S::kCols - 1);
+  if (!has_bottom_left && !has_top_right) return;
 
-  prefetch_tile<Block>(problem.C.from(row, col));
-  Block product;
-  product.add(shared_memory<typename Block::Shared>(), problem.A.from(row, 0), problem.B.from(col, 0));
-
-  const Strided<T> C = problem.C.from(row + Block::warp_row(), col + Block::warp_col());
-  const bool on_diagonal = problem.order.lower_only && tile.x == tile.y;
-  if (!on_diagonal && problem.C.contains(row + Block::kRows - 1, col + Block::kCols - 1)) {
-    subtract_in_memory(C, product.warp(), [](int, int) { return true; });
-    return;
+  const int slabs = (problem.depth - 1) / S::kDepth + 1;
+  const auto fetch = [&](int slab, int stage) {
+    constexpr int kParts = kIsComplex<T> ? 2 : 1;
+    shared.filled[stage].arrive_expecting(sizeof(typename S::TileA) + sizeof(typename S::TileB));
+    start_box_copy(shared.stages[stage].a, problem.A, row * kParts, slab * S::kDepth, shared.filled[stage]);
+    start_box_copy(shared.stages[stage].b, problem.B, col * kParts, slab * S::kDepth, shared.filled[stage]);
+  };
+  if (thread_index() == 0) {
+    for (int stage = 0; stage < S::kStages; ++stage) {
+      shared.filled[stage].initialize(1);
+      shared.emptied[stage].initialize(S::kWarps);
+    }
+    for (int slab = 0; slab < min(slabs, S::kStages); ++slab) fetch(slab, slab);
   }
-  subtract_in_memory(C, product.warp(), [&](int i, int j) {
-    const int below_diagonal = (Block::warp_row() + i - Block::warp_col() - j) * (problem.flipped ? -1 : 1);
-    return C.contains(i, j) && (!on_diagonal || below_diagonal >= 0);
-  });
+  __syncthreads();
+  const Strided<T> C = problem.C.from(row, col);
+
+  typename S::Warp product;
+#pragma unroll 1
+  for (unsigned slab = 0; slab < static_cast<unsigned>(slabs); ++slab) {
+    const unsigned stage = slab % S::kStages;
+    shared.filled[stage].wait(slab / S::kStages);
+    const WarpRows<typename S::TileA> a{shared.stages[stage].a, S::warp_row(), false};
+    const WarpRows<typename S::TileB> b{shared.stages[stage].b, S::warp_col(), true};
+#pragma unroll
+    for (int k = 0; k < S::kDepth; k += kProductStep) product.add(product.read(a, b, k));
+    __syncwarp();
+    if (lane_index() == 0) shared.emptied[stage].arrive();
+
+    // The warps take turns to refill the stage before this one, which the others have had time to leave.
+    if (const unsigned used = slab - 1; slab > 0 && used + S::kStages < slabs && thread_index() == slab % S::kWarps * kWarpSize) {
+      shared.emptied[used % S::kStages].wait(used / S::kStages);
+      fetch(used + S::kStages, used % S::kStages);
+    }
+    if (slab == max(0, slabs - 6)) prefetch_tile<S>(C);
+  }
+
+  if (has_bottom_left && has_top_right && C.contains(S::kRows - 1, S::kCols - 1)) {
+    subtract_in_memory<S>(C, product, [](int, int) { return true; });
+  } else {
+    subtract_in_memory<S>(C, product, [&](int i, int j) { return C.contains(i, j) && order.in_part(row + i, col + j); });
+  }
 }
 
-template <class Block, class T>
-TileOrder tile_order(MatrixView<T> C, Part part) {
-  static_assert(Block::kRows == Block::kCols);
-  return {narrow(ceil_div(C.rows(), Block::kRows)), narrow(ceil_div(C.cols(), Block::kCols)),
-          part == Part::kLower};
-}
-
-template <class Block, class T>
-void launch_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part) {
-  ProductProblem<DeviceScalar<T>> problem{strided(A), strided(transposed(B)), strided(stored(C)),
-                                          tile_order<Block>(C, part), C.is_transposed()};
-  if (problem.flipped) std::swap(problem.A, problem.B);
-  launch<product_kernel<Block, DeviceScalar<T>>>(
-      queue, {problem.order.count(), Block::kThreads, sizeof(typename Block::Shared)}, problem);
+template <class S, class T>
+bool launch_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part) {
+  const ProductProblem<S> problem{tensor_map<T>(A, S::TileA::kStride, S::kDepth),
+                                  tensor_map<T>(B, S::TileB::kStride, S::kDepth),
+                                  strided(C),
+                                  {narrow(C.rows()), narrow(C.cols()), part},
+                                  narrow(A.cols())};
+  launch<product_kernel<S>>(queue, {problem.order.count(), S::kThreads, sizeof(typename S::Shared)}, problem);
+  return true;
 }
 
 }  // namespace
 
 template <Scalar T>
 bool has_own_product(CudaQueue& queue) {
-  using D = DeviceScalar<T>;
-  if constexpr (kIsDouble<D>) return can_use_fp64_tensor_cores<product_kernel<SmallTile<D>, D>>(queue);
-  return false;
+  return kIsDouble<DeviceScalar<T>> && can_use_fp64_tensor_cores<product_kernel<Shape<double, 128, 128, 64, 32, 16, 6, 208>>>(queue);
 }
 
 template <Scalar T>
-void subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part) {
-  using D = DeviceScalar<T>;
-  if constexpr (kIsDouble<D>) {
-    const Index waves =
-        tile_order<LargeTile<D>>(C, part).count() / device_attribute(queue, cudaDevAttrMultiProcessorCount);
-    if (waves >= 3) {
-      launch_product<LargeTile<D>, T>(queue, A, B, C, part);
-    } else {
-      launch_product<SmallTile<D>, T>(queue, A, B, C, part);
-    }
+bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part) {
+  if (C.is_transposed()) {
+    const Part flipped = part == Part::kLower ? Part::kUpper : part;
+    return subtract_product<T>(queue, transposed(B), transposed(A), transposed(C), flipped);
   }
+  B = adjoint(B);
+  if (!is_mappable(A) || !is_mappable(B) || A.is_conjugated() || B.is_conjugated() || !has_own_product<T>(queue)) return false;
+  using D = DeviceScalar<T>;
+  const int v = getenv("V") ? atoi(getenv("V")) : 0;
+#define V(n, ...) if (v == n) return launch_product<Shape<D, __VA_ARGS__>, T>(queue, A, B, C, part);
+  if constexpr (std::is_same_v<T, double>) {
+    V(0, 128, 128, 64, 32, 16, 6, 208)
+    V(1, 128, 64, 64, 32, 16, 4, 208)
+  } else if constexpr (kIsDouble<D>) {
+    V(v, 64, 64, 32, 32, 16, 3, 255)
+  }
+  return false;
 }
 
 #define GABBRO_INSTANTIATE(T)                   \
   template bool has_own_product<T>(CudaQueue&); \
-  template void subtract_product<T>(CudaQueue&, ConstView<T>, ConstView<T>, MatrixView<T>, Part);
+  template bool subtract_product<T>(CudaQueue&, ConstView<T>, ConstView<T>, MatrixView<T>, Part);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 
 }  // namespace gabbro::cuda

@@ -31,22 +31,23 @@ __device__ inline RowMove trace_swaps(const int* pivots, int first, int count) {
   return {has_own_thread ? target : source, target};
 }
 
-/// Carries out the block's moves in the columns from `begin` up to `end` of a column-major matrix.
-template <class T>
+/// Carries out the block's moves in the columns from `begin` up to `end` of a column-major matrix, Batch at a time.
+template <int Batch, class T>
 __device__ void move_rows(const Strided<T>& A, int begin, int end, RowMove move) {
-  constexpr int kBatch = sizeof(T) == 16 ? 8 : 16;
-  for (; begin < end; begin += kBatch) {
+  const T* from = A.data + move.source + begin * A.col_stride;
+  T* to = A.data + move.target + begin * A.col_stride;
+#pragma unroll 1
+  for (; begin < end; begin += Batch) {
     const int count = move.source == move.target ? 0 : end - begin;
-    T* const columns = A.data + begin * A.col_stride;
-    T values[kBatch];
+    T values[Batch];
 #pragma unroll
-    for (int c = 0; c < kBatch; ++c) {
-      if (c < count) values[c] = columns[move.source + c * A.col_stride];
+    for (int c = 0; c < Batch; ++c, from += A.col_stride) {
+      if (c < count) values[c] = *from;
     }
     __syncthreads();
 #pragma unroll
-    for (int c = 0; c < kBatch; ++c) {
-      if (c < count) columns[move.target + c * A.col_stride] = values[c];
+    for (int c = 0; c < Batch; ++c, to += A.col_stride) {
+      if (c < count) *to = values[c];
     }
   }
 }

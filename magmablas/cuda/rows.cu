@@ -1,4 +1,4 @@
-// Row swaps and permutations.
+// Moves data: row swaps, permutations and copies.
 
 #include "magmablas/cuda/kernels.hpp"
 #include "magmablas/cuda/launch.cuh"
@@ -7,8 +7,9 @@
 namespace gabbro::cuda {
 namespace {
 
+/// So few registers that a block fits on a multiprocessor beside those of an update, which leave memory idle.
 template <class T>
-__global__ void __launch_bounds__(kSwapThreads)
+__global__ void __launch_bounds__(kSwapThreads, 5)
     swap_kernel(const __grid_constant__ Strided<T> A, const int* pivots, int begin, int end,
                 int cols_per_block) {
   __shared__ int group[kSwapGroup];
@@ -17,7 +18,7 @@ __global__ void __launch_bounds__(kSwapThreads)
     const int count = min(kSwapGroup, end - first);
     if (thread_index() < count) group[thread_index()] = pivots[first + thread_index()];
     __syncthreads();
-    move_rows(A, first_col, first_col + min(cols_per_block, A.cols - first_col),
+    move_rows<64 / sizeof(T)>(A, first_col, first_col + min(cols_per_block, A.cols - first_col),
               trace_swaps(group, first, count));
   }
 }
@@ -43,12 +44,44 @@ __global__ void __launch_bounds__(kGatherThreads)
   }
 }
 
+constexpr int kCopyTile = kWarpSize;
+constexpr int kCopyThreads = 256;
+
+/// Reads and writes along memory whichever way the source lies.
+template <class T>
+__global__ void __launch_bounds__(kCopyThreads, 5) copy_kernel(Strided<const T> source, Strided<T> target, int row_blocks) {
+  __shared__ T tile[kCopyTile][kCopyTile + 1];
+  constexpr int kStep = kCopyThreads / kCopyTile;
+  const int top = block_index() % row_blocks * kCopyTile;
+  const int left = block_index() / row_blocks * kCopyTile;
+  source = source.from(top, left);
+  target = target.from(top, left);
+#pragma unroll
+  for (int step = 0; step < kCopyTile; step += kStep) {
+    const int row = source.is_column_major() ? lane_index() : warp_index() + step;
+    const int col = source.is_column_major() ? warp_index() + step : lane_index();
+    if (source.contains(row, col)) tile[col][row] = conj_if(source.conjugated, source(row, col));
+  }
+  __syncthreads();
+#pragma unroll
+  for (int step = 0; step < kCopyTile; step += kStep) {
+    const int col = warp_index() + step;
+    if (target.contains(lane_index(), col)) target(lane_index(), col) = tile[col][lane_index()];
+  }
+}
+
 }  // namespace
 
 template <Scalar T>
+void copy(CudaQueue& queue, ConstView<T> source, MatrixView<T> target) {
+  const Index row_blocks = ceil_div(target.rows(), kCopyTile);
+  launch<copy_kernel<DeviceScalar<T>>>(queue, {row_blocks * ceil_div(target.cols(), kCopyTile), kCopyThreads},
+                                       strided(source), strided(target), narrow(row_blocks));
+}
+
+template <Scalar T>
 void swap_rows(CudaQueue& queue, MatrixView<T> A, const int* pivots, Range steps) {
-  // Few columns are spread out for latency; many share the cost of tracing the swaps.
-  const Index cols_per_block = std::clamp<Index>(A.cols() / 256, 2, 16);
+  const Index cols_per_block = ceil_div<Index>(A.cols(), getenv("SW") ? atoi(getenv("SW")) : device_attribute(queue, cudaDevAttrMultiProcessorCount));
   launch<swap_kernel<DeviceScalar<T>>>(queue, {ceil_div(A.cols(), cols_per_block), kSwapThreads}, strided(A),
                                        pivots, narrow(steps.begin), narrow(steps.end),
                                        narrow(cols_per_block));
@@ -64,6 +97,7 @@ void gather_rows(CudaQueue& queue, ConstView<T> source, const int* rows, MatrixV
 
 #define GABBRO_INSTANTIATE(T)                                               \
   template void swap_rows<T>(CudaQueue&, MatrixView<T>, const int*, Range); \
+  template void copy<T>(CudaQueue&, ConstView<T>, MatrixView<T>); \
   template void gather_rows<T>(CudaQueue&, ConstView<T>, const int*, MatrixView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

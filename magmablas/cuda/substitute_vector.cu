@@ -16,7 +16,7 @@ constexpr int kColsPerThread = kStrip / kThreadsPerRow;
 
 template <class T>
 struct VectorShared {
-  struct alignas(16) Pair {
+  struct alignas(std::min<std::size_t>(16, 2 * sizeof(T))) Pair {
     T upper, lower;
   };
   /// The diagonal tile's strict lower triangle, by columns.

@@ -2,24 +2,21 @@
 
 // Moves tiles between global and shared memory, for any orientation and alignment.
 
+#include "magmablas/cuda/barrier.cuh"
 #include "magmablas/cuda/strided.cuh"
 #include "magmablas/cuda/warp_product.cuh"
 
 namespace gabbro::cuda {
 
-__device__ inline unsigned shared_address(const void* pointer) {
-  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
-}
-
-/// Starts to copy `valid` bytes, and fills the rest of Bytes with zeros.
+/// Starts to copy Bytes bytes, or to write zeros if the source does not exist.
 template <int Bytes>
-__device__ void start_copy(void* target, const void* source, int valid) {
+__device__ void start_copy(unsigned target, const void* source, bool exists) {
   if constexpr (Bytes == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(target)), "l"(source),
-                 "r"(valid));
+    asm volatile("{ .reg .pred zero; setp.eq.s32 zero, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, zero; }" ::"r"(target),
+                 "l"(source), "r"(static_cast<int>(exists)));
   } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(shared_address(target)), "l"(source),
-                 "n"(Bytes), "r"(valid));
+    asm volatile("{ .reg .pred zero; setp.eq.s32 zero, %2, 0; cp.async.ca.shared.global [%0], [%1], %3, zero; }" ::"r"(target),
+                 "l"(source), "r"(static_cast<int>(exists)), "n"(Bytes));
   }
 }
 
@@ -31,62 +28,114 @@ __device__ void wait_for_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 }
 
-/// Each thread copies runs of Run adjacent rows.
-template <int Threads, int Run, class T, int Rows, int Cols>
-__device__ void start_load_by_columns(SharedTile<T, Rows, Cols>& tile, const Strided<const T>& source) {
-  constexpr int kColsAtOnce = Threads * Run / Rows;
-  static_assert(Cols % kColsAtOnce == 0);
-  const int row = thread_index() * Run % Rows;
-  const int first_col = thread_index() * Run / Rows;
-  const int valid = max(0, min(Run, source.rows - row)) * static_cast<int>(sizeof(T));
-  const T* from = &source(row, first_col);
-#pragma unroll
-  for (int col = 0; col < Cols; col += kColsAtOnce, from += kColsAtOnce * source.col_stride) {
-    start_copy<Run * sizeof(T)>(&tile(row, first_col + col), from, col < source.cols - first_col ? valid : 0);
-  }
-}
+/// The columns that a SlabReader copies at once.
+constexpr int kSlab = 16;
 
-/// Half a warp copies 4 x 4 entries, which fills whole sectors and meets no bank twice.
-template <int Threads, class T, int Rows, int Cols>
-__device__ void start_load_by_rows(SharedTile<T, Rows, Cols>& tile, const Strided<const T>& source) {
-  constexpr int kRowsAtOnce = Threads / 16;
-  const int first_row = thread_index() / 4 % 4 + thread_index() / 64 * 4;
+/// Copies the first Rows rows of a matrix, as stored, to shared memory slab by slab, with zeros beyond its edges.
+/// A thread's copies of one slab lie at equal steps, so all but an addition for each is worked out once.
+template <class T, int Rows, int Threads>
+class SlabReader {
+ public:
+  using Slab = SharedTile<T, Rows, kSlab>;
+
+  __device__ explicit SlabReader(const Strided<const T>& source) : slab_step_(kSlab * source.col_stride) {
+    const auto column_starts = reinterpret_cast<std::uintptr_t>(source.data) | source.col_stride * sizeof(T);
+    wide_ = kRun > 1 && source.row_stride == 1 && column_starts % 16 == 0 && source.rows >= Rows;
+    int row = 0;
+    int row_step = 0;
+    if (source.is_column_major()) {
+      const int run = wide_ ? kRun : 1;
+      row = thread_index() * run % Rows;
+      col_ = thread_index() * run / Rows;
+      col_step_ = Threads * run / Rows;
+    } else {
+      // Half a warp copies 4 x 4 entries, which fills whole sectors and meets no bank twice.
+      row = thread_index() / 4 % 4 + thread_index() / 64 * 4;
+      col_ = thread_index() % 4 + thread_index() / 16 % 4 * 4;
+      row_step = Threads / kSlab;
+    }
+    next_ = &source(row, col_);
+    step_ = row_step * source.row_stride + col_step_ * source.col_stride;
+    target_ = (row + col_ * Slab::kStride) * sizeof(T);
+    target_step_ = (row_step + col_step_ * Slab::kStride) * sizeof(T);
+    const int rows_left = min(Rows, source.rows) - row;
+    copies_ = rows_left <= 0 ? 0 : row_step == 0 ? kCopies : (rows_left - 1) / (Threads / kSlab) + 1;
+  }
+
+  /// Starts to copy the next slab, of which `cols` columns exist.
+  __device__ void start(Slab& slab, int cols = kSlab) {
+    int copies = copies_;
+    if (cols < kSlab) copies = cols <= col_ ? 0 : col_step_ == 0 ? copies : min(copies, (cols - col_ - 1) / col_step_ + 1);
+    if (wide_) {
+      start<kRun>(shared_address(&slab) + target_, copies);
+    } else {
+      start<1>(shared_address(&slab) + target_, copies);
+    }
+    next_ += slab_step_;
+  }
+
+ private:
+  static constexpr int kRun = 16 / sizeof(T);
+  static constexpr int kCopies = Rows * kSlab / Threads;
+
+  template <int Run>
+  __device__ void start(unsigned target, int copies) const {
+    const T* source = next_;
 #pragma unroll
-  for (int slab = 0; slab < Cols; slab += 16) {
-    const int col = slab + thread_index() % 4 + thread_index() / 16 % 4 * 4;
-    const int valid = col < source.cols ? sizeof(T) : 0;
-    const T* from = &source(first_row, col);
-#pragma unroll
-    for (int row = 0; row < Rows; row += kRowsAtOnce, from += kRowsAtOnce * source.row_stride) {
-      start_copy<sizeof(T)>(&tile(first_row + row, col), from, row < source.rows - first_row ? valid : 0);
+    for (int copy = 0; copy < kCopies / Run; ++copy, source += step_, target += target_step_) {
+      start_copy<Run * sizeof(T)>(target, source, copy < copies);
     }
   }
-}
 
-/// Starts to copy the top left corner of `source`, as stored, with zeros beyond its edges.
-template <int Threads, class T, int Rows, int Cols>
-__device__ void start_load(SharedTile<T, Rows, Cols>& tile, const Strided<const T>& source) {
-  constexpr int kWideRun = 16 / sizeof(T);
-  const auto column_starts = reinterpret_cast<std::uintptr_t>(source.data) | source.col_stride * sizeof(T);
-  if (!source.is_column_major()) {
-    start_load_by_rows<Threads>(tile, source);
-  } else if (kWideRun > 1 && source.row_stride == 1 && column_starts % 16 == 0) {
-    start_load_by_columns<Threads, kWideRun>(tile, source);
-  } else {
-    start_load_by_columns<Threads, 1>(tile, source);
+  const T* next_;
+  Index step_;
+  Index slab_step_;
+  unsigned target_;
+  unsigned target_step_;
+  int copies_;
+  int col_;
+  int col_step_ = 0;
+  bool wide_;
+};
+
+/// Starts to copy the top left corner of `source` into a square tile.
+template <int Threads, class T, int Order>
+__device__ void start_load(SharedTile<T, Order, Order>& tile, const Strided<const T>& source) {
+  using Reader = SlabReader<T, Order, Threads>;
+  Reader reader(source);
+#pragma unroll 1
+  for (int col = 0; col < Order; col += kSlab) {
+    reader.start(reinterpret_cast<typename Reader::Slab&>(tile(0, col)), source.cols - col);
   }
+  commit_copies();
 }
 
 /// Writes a square tile, or its lower triangle, to the top left corner of `target`.
 template <int Threads, class T, int Order>
 __device__ void store(const SharedTile<T, Order, Order>& tile, const Strided<T>& target, bool lower_only) {
-  const bool by_columns = target.is_column_major();
-  const int along = thread_index() % Order;
-#pragma unroll 8
-  for (int across = thread_index() / Order; across < Order; across += Threads / Order) {
-    const int row = by_columns ? along : across;
-    const int col = by_columns ? across : along;
-    if (target.contains(row, col) && (!lower_only || row >= col)) target(row, col) = tile(row, col);
+  // A thread walks along one row of a column-major target, or down one column of a row-major one.
+  constexpr int kStep = Threads / Order;
+  constexpr int kBatch = 8;
+  const bool along_row = target.is_column_major();
+  const int line = thread_index() % Order;
+  const int start = thread_index() / Order;
+  const int begin = lower_only && !along_row ? line : 0;
+  int end = along_row ? (line < target.rows ? target.cols : 0) : (line < target.cols ? target.rows : 0);
+  if (lower_only && along_row) end = min(end, line + 1);
+
+  const T* from = along_row ? &tile(line, start) : &tile(start, line);
+  T* to = along_row ? &target(line, start) : &target(start, line);
+  const int from_step = kStep * (along_row ? tile.kStride : 1);
+  const Index to_step = kStep * (along_row ? target.col_stride : target.row_stride);
+#pragma unroll 1
+  for (int first = start; first < Order; first += kBatch * kStep) {
+    T values[kBatch];
+#pragma unroll
+    for (int b = 0; b < kBatch; ++b, from += from_step) values[b] = *from;
+#pragma unroll
+    for (int b = 0; b < kBatch; ++b, to += to_step) {
+      if (const int at = first + b * kStep; at >= begin && at < end) *to = values[b];
+    }
   }
 }
 

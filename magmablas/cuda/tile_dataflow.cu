@@ -3,10 +3,10 @@
 // tile. This is the left-looking tile algorithm of Buttari, Langou, Kurzak and Dongarra (2009), scheduled by
 // tickets.
 
-#include "magmablas/cuda/block_product.cuh"
 #include "magmablas/cuda/kernels.hpp"
 #include "magmablas/cuda/launch.cuh"
 #include "magmablas/cuda/mailbox.cuh"
+#include "magmablas/cuda/tile_copy.cuh"
 #include "magmablas/cuda/tile_solvers.cuh"
 
 namespace gabbro::cuda {
@@ -33,19 +33,70 @@ struct TileProblem {
   Mailbox mailbox;
 };
 
-template <class T, bool Tensor>
-using TileProduct =
-    BlockProduct<T, kTile<T>, kTile<T>, kTile<T> / 2, kTile<T> / 2, 16, sizeof(T) == 8 ? 3 : 4, Tensor>;
-
-template <class T, bool Tensor>
+template <class T>
 struct TileShared {
+  using Slab = SharedTile<T, kTile<T>, kSlab>;
+  /// A whole tile's slabs can be on their way at once, if that leaves room for two blocks.
+  static constexpr int kStages = sizeof(T) == 8 ? 3 : 4;
+
   SharedTile<T, kTile<T>, kTile<T>> own;
   union {
-    typename TileProduct<T, Tensor>::Shared operands;
+    Slab operands[kStages][2];
     SharedTile<T, kTile<T>, kTile<T>> diagonal;
   };
   Divisor<T> divisors[kTile<T>];
   int ready[2];
+};
+
+/// The sum of the products of two rows of tiles, X * transposed(L); each warp has a quarter of it.
+template <class T, bool Tensor>
+class TileSum {
+ public:
+  __device__ TileSum(const Strided<const T>& X, const Strided<const T>& L) : X_(X), L_(L), conjugated_(L.conjugated) {}
+
+  /// Adds the next `tiles` tiles. Shared memory is free again after a barrier.
+  __device__ void add(TileShared<T>& shared, int tiles) {
+    constexpr int kStages = TileShared<T>::kStages;
+    using Rows = WarpRows<typename TileShared<T>::Slab>;
+    const int slabs = tiles * (kTile<T> / kSlab);
+    int fetched = 0;
+    const auto fetch = [&](int stage) {
+      if (fetched++ < slabs) {
+        X_.start(shared.operands[stage][0]);
+        L_.start(shared.operands[stage][1]);
+      }
+      commit_copies();
+    };
+#pragma unroll 1
+    for (int stage = 0; stage < kStages - 1; ++stage) fetch(stage);
+
+#pragma unroll 1
+    for (int slab = 0, stage = 0, previous = kStages - 1; slab < slabs; ++slab) {
+      wait_for_copies<kStages - 2>();
+      __syncthreads();
+      const Rows x{shared.operands[stage][0], row(), false};
+      const Rows l{shared.operands[stage][1], col(), conjugated_};
+      const auto operands = sum_.read(x, l, 0);
+      fetch(previous);
+      sum_.add(operands);
+      sum_.add(sum_.read(x, l, kProductStep));
+      previous = stage;
+      stage = stage == kStages - 1 ? 0 : stage + 1;
+    }
+  }
+
+  __device__ void subtract_from_own(TileShared<T>& shared) const { subtract_from(shared.own, row(), col(), sum_); }
+
+ private:
+  static constexpr int kHalf = kTile<T> / 2;
+  static_assert(kSlab == 2 * kProductStep);
+  __device__ static int row() { return warp_index() % 2 * kHalf; }
+  __device__ static int col() { return warp_index() / 2 * kHalf; }
+
+  SlabReader<T, kTile<T>, kThreads> X_;
+  SlabReader<T, kTile<T>, kThreads> L_;
+  bool conjugated_;
+  WarpProduct<T, kHalf, kHalf, Tensor> sum_;
 };
 
 /// Tiles are numbered column by column, so each depends on lower numbers only.
@@ -64,9 +115,9 @@ __device__ Divisor<T> diagonal_divisor(const TileProblem<T>& problem, T entry) {
 }
 
 template <class T, bool Tensor>
-__global__ void __launch_bounds__(kThreads) tile_kernel(const __grid_constant__ TileProblem<T> problem) {
+__global__ void __launch_bounds__(kThreads, 2) tile_kernel(const __grid_constant__ TileProblem<T> problem) {
   constexpr int kOrder = kTile<T>;
-  auto& shared = shared_memory<TileShared<T, Tensor>>();
+  auto& shared = shared_memory<TileShared<T>>();
   const auto& [L, X, unit_diagonal] = problem.system;
   const bool factoring = problem.job == Job::kFactor;
   Slot* const progress = slots(problem.mailbox);
@@ -75,22 +126,19 @@ __global__ void __launch_bounds__(kThreads) tile_kernel(const __grid_constant__ 
   const auto [i, j] = tile_of_ticket(take_ticket(problem.mailbox), (X.rows + kOrder - 1) / kOrder, factoring);
   const Strided<T> own = X.from(i * kOrder, j * kOrder);
   start_load<kThreads>(shared.own, own.read_only());
-  commit_copies();
 
-  TileProduct<T, Tensor> product;
+  TileSum<T, Tensor> sum(X.read_only().from(i * kOrder, 0), L.from(j * kOrder, 0));
   for (int done = 0; done < j;) {
     if (thread_index() == 0) shared.ready[0] = await(progress + i, epoch, done + 1);
     if (thread_index() == kWarpSize) shared.ready[1] = factoring ? await(progress + j, epoch, done + 1) : j;
     __syncthreads();
     const int ready = min(j, min(shared.ready[0], shared.ready[1]));
-    Strided<const T> left = X.read_only().from(i * kOrder, done * kOrder);
-    left.cols = (ready - done) * kOrder;
-    product.add(shared.operands, left, L.from(j * kOrder, done * kOrder));
+    sum.add(shared, ready - done);
     done = ready;
   }
   wait_for_copies<0>();
   __syncthreads();
-  subtract_from(shared.own, product.warp_row(), product.warp_col(), product.warp());
+  sum.subtract_from_own(shared);
 
   const bool on_diagonal = factoring && i == j;
   if (factoring && !on_diagonal && thread_index() == 0) await(progress + j, epoch, j + 1);
@@ -103,7 +151,6 @@ __global__ void __launch_bounds__(kThreads) tile_kernel(const __grid_constant__ 
   } else {
     const Strided<const T> diagonal = L.from(j * kOrder, j * kOrder);
     start_load<kThreads>(shared.diagonal, diagonal);
-    commit_copies();
     if (const int k = thread_index(); k < kOrder) {
       shared.divisors[k] = k < diagonal.cols ? diagonal_divisor(problem, diagonal(k, k)) : Divisor<T>::one();
     }
@@ -126,11 +173,11 @@ void launch_tiles(CudaQueue& queue, const LowerSystem<T>& system, Job job, Panel
   const TileProblem<T> problem{system, job, output, queue.mailbox(1)};
   if constexpr (kIsDouble<T>) {
     if (can_use_fp64_tensor_cores<tile_kernel<T, true>>(queue)) {
-      launch<tile_kernel<T, true>>(queue, {tiles, kThreads, sizeof(TileShared<T, true>)}, problem);
+      launch<tile_kernel<T, true>>(queue, {tiles, kThreads, sizeof(TileShared<T>)}, problem);
       return;
     }
   }
-  launch<tile_kernel<T, false>>(queue, {tiles, kThreads, sizeof(TileShared<T, false>)}, problem);
+  launch<tile_kernel<T, false>>(queue, {tiles, kThreads, sizeof(TileShared<T>)}, problem);
 }
 
 template <Scalar T>

@@ -16,9 +16,16 @@ __device__ void update_block(SharedTile<T, Order, Order>& X, const SharedTile<T,
   using Rows = WarpRows<SharedTile<T, Order, Order>>;
   const int top = warp_index() * kRowsPerWarp;
   WarpProduct<T, kRowsPerWarp, kProductStep, Tensor> product;
+  if (first == 0) return;
+  const auto read = [&](int k) { return product.read(Rows{X, top, false}, Rows{L, first, conjugated}, k); };
+  auto operands = read(0);
 #pragma unroll 2
-  for (int k = 0; k < first; k += kProductStep)
-    product.add(Rows{X, top, false}, Rows{L, first, conjugated}, k);
+  for (int k = kProductStep; k < first; k += kProductStep) {
+    const auto next = read(k);
+    product.add(operands);
+    operands = next;
+  }
+  product.add(operands);
   subtract_from(X, top, first, product);
 }
 
@@ -52,6 +59,15 @@ __device__ void substitute_tile(SharedTile<T, Order, Order>& X, const SharedTile
   }
 }
 
+/// 1 / sqrt(pivot) over the whole range, with no branch; 0 unless the pivot is positive and finite.
+template <class R>
+__device__ R pivot_scale(R pivot) {
+  constexpr R kRoot = kIsDouble<R> ? 0x1p64 : 0x1p32;
+  const bool tiny = pivot < 1 / kRoot / kRoot;
+  const R scale = quick_rsqrt(tiny ? pivot * (kRoot * kRoot) : pivot) * (tiny ? kRoot : 1);
+  return pivot > 0 && isfinite(pivot) ? scale : 0;
+}
+
 /// Factors the lower triangle of the leading `order` rows and columns; the upper one is left with garbage.
 /// A pivot that is not positive stays on the diagonal, with zeros below it. Returns LAPACK's info in the warp
 /// that owns the last row, and 0 in the others.
@@ -76,25 +92,34 @@ __device__ int factor_cholesky_tile(SharedTile<T, Order, Order>& A, int order) {
     }
     __syncthreads();
     if (active) {
+      R pivot = from_lane(real(a[0]), 0);
+      R own_pivot = 0;
+      R own_scale = 0;
 #pragma unroll
       for (int k = 0; k < kProductStep; ++k) {
-        const R pivot = from_lane(real(a[k]), k);
-        T above[kProductStep];
+        // Every lane works out the next pivot, so that no shuffle lies between one square root and the next.
+        constexpr int kLast = kProductStep - 1;
+        T next_pivot = from_real<T>(from_lane(real(a[min(k + 1, kLast)]), k + 1));
+        const R scale = pivot_scale(pivot);
+        const T l = a[k] * scale;
 #pragma unroll
-        for (int j = k + 1; j < kProductStep; ++j) above[j] = conj_if(true, from_lane(a[k], j));
-        const R scale = pivot > 0 ? rsqrt(pivot) : 0;
-        if (!(pivot > 0) && info == 0 && first + k < order) info = first + k + 1;
-        a[k] = a[k] * scale;
-#pragma unroll
-        for (int j = k + 1; j < kProductStep; ++j) a[j] = multiply_add(-a[k], above[j] * scale, a[j]);
-        if (row == first + k) {
-          const R root = pivot * scale;
-          a[k] = from_real<T>(scale > 0 ? fma(fma(-root, root, pivot), scale / 2, root) : pivot);
+        for (int j = k + 1; j < kProductStep; ++j) {
+          const T above = from_lane(a[k], j) * scale;
+          if (j == k + 1) next_pivot = multiply_add(-above, conj_if(true, above), next_pivot);
+          a[j] = multiply_add(-l, conj_if(true, above), a[j]);
         }
+        a[k] = l;
+        own_pivot = row == first + k ? pivot : own_pivot;
+        own_scale = row == first + k ? scale : own_scale;
+        info = info == 0 && !(pivot > 0) && first + k < order ? first + k + 1 : info;
+        pivot = real(next_pivot);
       }
       if (owns_row) {
 #pragma unroll
         for (int k = 0; k < kProductStep; ++k) A(row, first + k) = a[k];
+        const R root = own_pivot * own_scale;
+        const R refined = fma(fma(-root, root, own_pivot), own_scale / 2, root);
+        if (row >= first && row < first + kProductStep) A(row, row) = from_real<T>(own_scale > 0 ? refined : own_pivot);
       }
     }
     __syncthreads();

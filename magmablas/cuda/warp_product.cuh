@@ -33,19 +33,31 @@ struct WarpRows {
 template <class T, int M, int N>
 class ScalarWarpProduct {
  public:
-  /// Adds the product of columns k to k + kProductStep - 1.
+  /// A lane's operands for one step.
+  struct Operands {
+    T a[kProductStep][M / 8];
+    T b[kProductStep][N / 4];
+  };
+
+  /// Reads columns k to k + kProductStep - 1.
   template <class TileA, class TileB>
-  __device__ void add(WarpRows<TileA> A, WarpRows<TileB> B, int k) {
+  __device__ static Operands read(WarpRows<TileA> A, WarpRows<TileB> B, int k) {
+    Operands operands;
 #pragma unroll
     for (int step = 0; step < kProductStep; ++step) {
-      T a[kRows];
-      T b[kCols];
-      read<8>(a, A, lane_index() % 8, k + step);
-      read<4>(b, B, lane_index() / 8, k + step);
+      read<8>(operands.a[step], A, lane_index() % 8, k + step);
+      read<4>(operands.b[step], B, lane_index() / 8, k + step);
+    }
+    return operands;
+  }
+
+  __device__ void add(const Operands& operands) {
+#pragma unroll
+    for (int step = 0; step < kProductStep; ++step) {
 #pragma unroll
       for (int j = 0; j < kCols; ++j) {
 #pragma unroll
-        for (int i = 0; i < kRows; ++i) sums_[j][i] = multiply_add(a[i], b[j], sums_[j][i]);
+        for (int i = 0; i < kRows; ++i) sums_[j][i] = multiply_add(operands.a[step][i], operands.b[step][j], sums_[j][i]);
       }
     }
   }
@@ -86,22 +98,28 @@ class ScalarWarpProduct {
 template <class T, int M, int N>
 class TensorWarpProduct {
  public:
+  struct Operands {
+    T a[M / 16][4];
+    T b[N / 8][2];
+  };
+
   template <class TileA, class TileB>
-  __device__ void add(WarpRows<TileA> A, WarpRows<TileB> B, int k) {
+  __device__ static Operands read(WarpRows<TileA> A, WarpRows<TileB> B, int k) {
     const int group = lane_index() / 4;
     k += lane_index() % 4;
-    T b[N / 8][2];
+    Operands operands;
 #pragma unroll
-    for (int j = 0; j < N / 8; ++j) {
-      b[j][0] = B(8 * j + group, k);
-      b[j][1] = B(8 * j + group, k + 4);
-    }
+    for (int e = 0; e < N / 4; ++e) operands.b[e / 2][e % 2] = B(e / 2 * 8 + group, k + e % 2 * 4);
+#pragma unroll
+    for (int e = 0; e < M / 4; ++e) operands.a[e / 4][e % 4] = A(e / 4 * 16 + e % 2 * 8 + group, k + e / 2 % 2 * 4);
+    return operands;
+  }
+
+  __device__ void add(const Operands& operands) {
 #pragma unroll
     for (int i = 0; i < M / 16; ++i) {
-      const int top = 16 * i + group;
-      const T a[4] = {A(top, k), A(top + 8, k), A(top, k + 4), A(top + 8, k + 4)};
 #pragma unroll
-      for (int j = 0; j < N / 8; ++j) multiply(a, b[j], sums_[i][j]);
+      for (int j = 0; j < N / 8; ++j) multiply(operands.a[i], operands.b[j], sums_[i][j]);
     }
   }
 
@@ -143,16 +161,16 @@ template <class T, int M, int N, bool Tensor>
 using WarpProduct = std::conditional_t<Tensor, TensorWarpProduct<T, M, N>, ScalarWarpProduct<T, M, N>>;
 
 /// Subtracts a warp's product from the block of a tile that starts at (row, col).
-template <class Product, class Tile>
-__device__ void subtract_from(Tile& tile, int row, int col, const Product& product) {
+template <class Product, class T, int Rows, int Cols>
+__device__ void subtract_from(SharedTile<T, Rows, Cols>& tile, int row, int col, const Product& product) {
+  // All loads come first, since the compiler cannot tell that the entries differ.
+  constexpr int kCount = Product::kRows * Product::kCols;
+  const auto entry = [&](int e) -> T& { return tile(row + Product::row(e % Product::kRows), col + Product::col(e / Product::kRows)); };
+  T results[kCount];
 #pragma unroll
-  for (int j = 0; j < Product::kCols; ++j) {
+  for (int e = 0; e < kCount; ++e) results[e] = entry(e) - product(e % Product::kRows, e / Product::kRows);
 #pragma unroll
-    for (int i = 0; i < Product::kRows; ++i) {
-      auto& entry = tile(row + Product::row(i), col + Product::col(j));
-      entry = entry - product(i, j);
-    }
-  }
+  for (int e = 0; e < kCount; ++e) entry(e) = results[e];
 }
 
 }  // namespace gabbro::cuda

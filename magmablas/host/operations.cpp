@@ -1,6 +1,7 @@
 #include "magmablas/operations.hpp"
 
 #include "core/tuning.hpp"
+#include "magmablas/blas_forms.hpp"
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/cholesky_panel.hpp"
 #include "magmablas/host/lu_panel.hpp"
@@ -11,6 +12,13 @@ namespace {
 
 void record_failure(PanelOutput output, Index panel_info) {
   if (panel_info != 0 && *output.info == 0) *output.info = static_cast<int>(output.offset + panel_info);
+}
+
+template <class T, class Entry>
+void assign(MatrixView<T> target, Entry entry) {
+  for (Index j = 0; j < target.cols(); ++j) {
+    for (Index i = 0; i < target.rows(); ++i) target(i, j) = entry(i, j);
+  }
 }
 
 template <Scalar T>
@@ -24,6 +32,14 @@ class HostOperations final : public Operations<T> {
     host_queue(queue).enqueue([=] { cpu::subtract_hermitian_product<T>(A, C); });
   }
 
+  /// Always copies, so that the tests see a buffer that is reused too early.
+  ConstView<T> stage(Queue& queue, ConstView<T> A, MatrixView<T> buffer) const override {
+    const MatrixView<T> copy = staged_form<T>(A, buffer);
+    const bool conjugates = A.is_conjugated() != copy.is_conjugated();
+    host_queue(queue).enqueue([=] { assign(copy, [&](Index i, Index j) { return conjugates ? conjugate(A(i, j)) : A(i, j); }); });
+    return copy;
+  }
+
   void substitute(Queue& queue, TriangularView<T> A, MatrixView<T> B) const override {
     host_queue(queue).enqueue([=] { cpu::substitute(A, B); });
   }
@@ -33,11 +49,7 @@ class HostOperations final : public Operations<T> {
   }
 
   void gather_rows(Queue& queue, ConstView<T> source, const int* rows, MatrixView<T> target) const override {
-    host_queue(queue).enqueue([=] {
-      for (Index j = 0; j < target.cols(); ++j) {
-        for (Index i = 0; i < target.rows(); ++i) target(i, j) = source(rows[i], j);
-      }
-    });
+    host_queue(queue).enqueue([=] { assign(target, [&](Index i, Index j) { return source(rows[i], j); }); });
   }
 
   [[nodiscard]] Index lu_panel_width(Queue& /*queue*/, Index /*rows*/) const override {
@@ -61,9 +73,7 @@ class HostOperations final : public Operations<T> {
         return;
       }
       // The updates that are already queued must find nothing to overflow with.
-      for (Index j = 0; j < A21.cols(); ++j) {
-        for (Index i = 0; i < A21.rows(); ++i) A21(i, j) = 0;
-      }
+      assign(A21, [](Index, Index) { return T{}; });
     });
   }
 };

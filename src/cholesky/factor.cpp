@@ -1,5 +1,7 @@
 #include "cholesky/factor.hpp"
 
+#include <array>
+
 #include "core/tuning.hpp"
 #include "magmablas/host/cholesky_panel.hpp"
 #include "magmablas/operations.hpp"
@@ -20,6 +22,9 @@ class CholeskyFactorization {
         options_(options),
         info_(context.mirrored<int>(1)) {
     const Range first = block_at(0);
+    if (first.end < A.cols()) {
+      for (MatrixView<T>& buffer : staged_) buffer = context.matrix<T>(Memory::kDevice, A.rows() - first.end, first.size());
+    }
     if (on_cpu(first) || on_cpu(block_at(first.end))) {
       cpu_block_ = context.matrix<T>(Memory::kPinned, first.size(), first.size());
       if (A.is_transposed()) cpu_block_ = transposed(cpu_block_);
@@ -45,14 +50,15 @@ class CholeskyFactorization {
       // Panel: overlaps the previous step's trailing update.
       factor_panel(current);
       if (next.empty() || result_.info != 0) break;
+      const ConstView<T> L = stage(current);
       bulk_.follow(critical_);
 
       // Look-ahead: the previous trailing update also writes the next panel.
       critical_.wait(trailing_updated);
-      update(critical_, current, next);
+      update(critical_, L, next);
 
       // Trailing update: nearly all of the arithmetic.
-      update(bulk_, current, rest);
+      update(bulk_, L, rest);
       trailing_updated = bulk_.record();
     }
     critical_.wait(trailing_updated);
@@ -102,12 +108,19 @@ class CholeskyFactorization {
     solve_triangular(critical_, conjugated(lower(A11)), transposed(A_({panel.end, A_.rows()}, panel)));
   }
 
-  /// Applies a factored panel to some of the columns on its right.
-  void update(Queue& queue, Range panel, Range columns) {
+  /// The panel's rows below its diagonal block. The previous step's update may still read the other buffer.
+  ConstView<T> stage(Range panel) {
+    std::swap(staged_[0], staged_[1]);
+    const Span span(critical_, "staging");
+    return ops_.stage(critical_, A_({panel.end, A_.rows()}, panel), staged_[0]);
+  }
+
+  /// Applies a staged panel to some of the columns on its right.
+  void update(Queue& queue, ConstView<T> L, Range columns) {
     if (columns.empty()) return;
     const Range rows{columns.begin, A_.rows()};
     const Span span(queue, "update");
-    ops_.subtract_hermitian_product(queue, A_(rows, panel), A_(rows, columns));
+    ops_.subtract_hermitian_product(queue, L.rows({L.rows() - rows.size(), L.rows()}), A_(rows, columns));
   }
 
   const Operations<T>& ops_ = operations<T>();
@@ -117,6 +130,7 @@ class CholeskyFactorization {
   MatrixView<T> A_;
   FactorOptions options_;
   Mirrored<int> info_;
+  std::array<MatrixView<T>, 2> staged_;
   MatrixView<T> cpu_block_;
   FactorResult result_;
 };

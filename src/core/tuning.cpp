@@ -14,10 +14,12 @@ constexpr Tuning kDouble{
     .lu_panel_width = 128,
     .lu_cpu_hidden_above = Index{16} * 36000,
     .lu_panel_bound_below = 6000,
+    .lu_stripe = 2048,
     .cholesky_blocks = {{{{16000, 1024}, {0, 512}}}},
     .cholesky_hybrid_block = 512,
     .cholesky_tail = 4096,
     .cholesky_cpu_hidden_above = 20000,
+    .triangle_leaf = 4096,
     .solve_leaf = 512,
     .solve_few_columns = 128,
     .permute_columns = 512,
@@ -46,6 +48,7 @@ Tuning Tuning::shrunk(Index block_size) {
   values.lu_panel_width = values.solve_leaf = values.permute_columns = std::max<Index>(1, block_size / 2);
   values.lu_cpu_hidden_above = values.lu_panel_bound_below = values.cholesky_cpu_hidden_above =
       3 * block_size;
+  values.lu_stripe = values.triangle_leaf = 2 * block_size;
   values.solve_few_columns = 1;
   return values;
 }

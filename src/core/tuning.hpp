@@ -38,6 +38,8 @@ struct Tuning {
   Index lu_cpu_hidden_above;
   /// Below this order the panels take longer than the updates.
   Index lu_panel_bound_below;
+  /// Row swaps reach this many columns to the left at once; those further left are permuted once, at the end.
+  Index lu_stripe;
 
   BlockSizes cholesky_blocks;
   Index cholesky_hybrid_block;
@@ -45,6 +47,9 @@ struct Tuning {
   Index cholesky_tail;
   /// The update hides a diagonal block on the CPU while the remaining order exceeds this.
   Index cholesky_cpu_hidden_above;
+
+  /// cuBLAS updates a trapezoid in block columns of this width.
+  Index triangle_leaf;
 
   /// A triangular solve with many right-hand sides is halved down to this order.
   Index solve_leaf;

@@ -1,170 +1,162 @@
 #include "lu/factor.hpp"
 
+#include <optional>
+#include <vector>
+
 #include "core/tuning.hpp"
+#include "lu/row_permuter.hpp"
+#include "lu/steps.hpp"
 #include "magmablas/host/lu_panel.hpp"
-#include "magmablas/operations.hpp"
-#include "runtime/timeline.hpp"
-#include "triangular/solve.hpp"
 
 namespace gabbro {
 namespace {
 
-template <Scalar T>
-class LuFactorization {
+/// The latest trailing update, part by part, for the work that follows it in the same columns.
+class TrailingUpdate {
  public:
-  LuFactorization(Context& context, MatrixView<T> A, bool pivoting, const FactorOptions& options)
-      : critical_(context.critical()),
-        bulk_(context.bulk()),
-        A_(A),
-        steps_{0, std::min(A.rows(), A.cols())},
-        options_(options),
-        status_(context.mirrored<int>(pivoting ? steps_.end + 1 : 1)),
-        info_(&status_.device(status_.device.rows() - 1, 0)),
-        pivots_(pivoting ? status_.device.data() : nullptr) {
-    const Range first = block_at(0);
-    if (on_cpu(first) || on_cpu(block_at(first.end))) {
-      cpu_panel_ = context.matrix<T>(Memory::kPinned, A.rows(), first.size());
-    }
-  }
+  void add(Range columns, Event done) { parts_.push_back({columns, std::move(done)}); }
 
-  FactorResult run(std::span<magma_int_t> pivots) {
-    critical_.fill(info_, 0, sizeof(int));
-    factor_with_look_ahead();
-    critical_.copy<int>(status_.device, status_.host);
-    critical_.sync();
-    for (Index k = 0; k < std::ssize(pivots); ++k)
-      pivots[static_cast<std::size_t>(k)] = status_.host(k, 0) + 1;
-    result_.record_failure(status_.host(status_.host.rows() - 1, 0));
-    return result_;
+  void order_before(Queue& queue, Range columns) const {
+    for (const Part& part : parts_) {
+      if (part.columns.begin < columns.end && columns.begin < part.columns.end) queue.wait(part.done);
+    }
   }
 
  private:
-  void factor_with_look_ahead() {
-    Event trailing_updated = bulk_.record();
-    for (Range current = block_at(0); !current.empty(); current = block_at(current.end)) {
-      const Range left{0, current.begin};
-      const Range next = block_at(current.end);
-      const Range rest{next.end, A_.cols()};
+  struct Part {
+    Range columns;
+    Event done;
+  };
+  std::vector<Part> parts_;
+};
 
-      // Panel: overlaps the previous step's trailing update.
-      factor_panel(current);
-      bulk_.follow(critical_);
-
-      // Look-ahead: the previous trailing update also writes the next panel.
-      critical_.wait(trailing_updated);
-      update(critical_, current, next);
-
-      // Trailing update: nearly all of the arithmetic. Once the panels are what takes the time, it lets the
-      // look-ahead go first, so that the next panel finds the device empty.
-      if (A_.cols() - current.end < tuned_.lu_panel_bound_below) bulk_.follow(critical_);
-      update(bulk_, current, rest);
-      trailing_updated = bulk_.record();
-      swap_rows(bulk_, current, left);
+/// The order of the steps, and their queues.
+template <Scalar T>
+class LuSchedule {
+ public:
+  LuSchedule(Context& context, MatrixView<T> A, std::span<magma_int_t> pivots, const FactorOptions& options)
+      : context_(context),
+        A_(A),
+        pivots_(pivots),
+        options_(options),
+        diagonal_{0, std::min(A.rows(), A.cols())},
+        steps_(context, A, !pivots.empty(), panel_at(0).size(), widest_on_cpu()) {
+    if (diagonal_.size() > 2 * tuned_.lu_stripe && !pivots.empty()) {
+      permuter_.emplace(context, A.rows(), A.cols(), ceil_div(diagonal_.size(), tuned_.lu_stripe));
     }
-    critical_.follow(bulk_);
   }
 
-  [[nodiscard]] Range block_at(Index begin) const {
-    const Range open{begin, steps_.end};
-    const Index tuned_size =
-        options_.panels == PanelPlace::kCpu ? tuned_.lu_hybrid_block : tuned_.lu_blocks.at(open.size());
-    return open.split_after(options_.block_size.value_or(tuned_size)).first;
+  FactorResult run() {
+    // Swapping a few rows of a large matrix costs a memory access for each entry, so the swaps go left only
+    // as far as the start of their stripe, and earlier stripes are permuted once at the end.
+    std::vector<Range> finished_stripes;
+    Range stripe{0, 0};
+    for (Range current = panel_at(0); !current.empty(); current = panel_at(current.end)) {
+      stripe.end = current.begin;
+      if (permuter_ && stripe.size() >= tuned_.lu_stripe) {
+        finished_stripes.push_back(std::exchange(stripe, {current.begin, current.begin}));
+      }
+      step(current, stripe);
+    }
+    context_.critical().follow(context_.supply());
+    context_.critical().follow(context_.bulk());
+
+    const FactorResult result = steps_.finish(pivots_);
+    for (const Range columns : finished_stripes) permuter_->permute(A_.cols(columns), pivots_, columns.end, false);
+    if (!finished_stripes.empty()) context_.critical().sync();
+    return result;
+  }
+
+ private:
+  void step(Range current, Range left) {
+    Queue& critical = context_.critical();
+    Queue& supply = context_.supply();
+    Queue& bulk = context_.bulk();
+    const Range next = panel_at(current.end);
+    const Range rest{next.end, A_.cols()};
+    const bool panel_bound = rest.size() < tuned_.lu_panel_bound_below;
+
+    // Panel: overlaps the previous step's trailing update.
+    if (on_cpu(current)) {
+      steps_.factor_on_cpu(current);
+    } else {
+      steps_.factor_on_device(current);
+    }
+
+    // Look-ahead. Once the panels are what takes the time, the rest waits for it, so that the next panel finds
+    // the device empty.
+    ConstView<T> L;
+    previous_.order_before(critical, next);
+    if (panel_bound) {
+      steps_.update_in_place(current, next);
+      supply.follow(critical);
+      if (!rest.empty()) L = steps_.stage_lower(supply, current);
+    } else {
+      L = steps_.stage_lower(critical, current);
+      supply.follow(critical);
+      steps_.solve_for_upper(critical, current, next);
+      steps_.multiply(critical, L, steps_.stage_upper(critical, current, next), next);
+    }
+
+    // Trailing update, in two parts: the swaps and solve for each run beside the product for the other.
+    TrailingUpdate update;
+    const auto [near, far] = rest.split_after(panel_bound ? rest.size() : split_of(rest, current.size()));
+    for (const Range part : {near, far}) {
+      if (part.empty()) continue;
+      previous_.order_before(supply, part);
+      steps_.solve_for_upper(supply, current, part);
+      const ConstView<T> U = steps_.stage_upper(supply, current, part);
+      bulk.follow(supply);
+      steps_.multiply(bulk, L, U, part);
+      update.add(part, bulk.record());
+    }
+    previous_ = std::move(update);
+
+    // Now that no update reads the earlier panels.
+    steps_.swap_rows(supply, current, left);
+  }
+
+  /// The width of the near part. Its end stays put for many steps, so that a part waits for itself alone.
+  Index split_of(Range rest, Index block_size) {
+    if (split_ - rest.begin <= rest.size() / 4) split_ = rest.begin + round_up(rest.size() * 2 / 3, block_size);
+    return split_ - rest.begin;
+  }
+
+  [[nodiscard]] Range panel_at(Index begin) const {
+    const Range open{begin, diagonal_.end};
+    const Index tuned = options_.panels == PanelPlace::kCpu ? tuned_.lu_hybrid_block : tuned_.lu_blocks.at(open.size());
+    return open.split_after(options_.block_size.value_or(tuned)).first;
   }
 
   [[nodiscard]] bool on_cpu(Range panel) const {
     if (options_.panels != PanelPlace::kWhereHidden) return options_.panels == PanelPlace::kCpu;
-    // Nothing hides the first panel. The update's time grows with the columns to the right, the panel's does
-    // not.
+    // Nothing hides the first panel. The update's time grows with the columns to the right, the panel's does not.
     return panel.begin > 0 && !panel.empty() &&
            (A_.cols() - panel.end) * cpu::panel_threads() > tuned_.lu_cpu_hidden_above;
   }
 
-  [[nodiscard]] MatrixView<T> on_and_below(Range panel) const { return A_({panel.begin, A_.rows()}, panel); }
-
-  void factor_panel(Range panel) {
-    if (on_cpu(panel)) {
-      factor_on_cpu(panel);
-      ++result_.cpu_panels;
-    } else {
-      factor_on_device(panel);
-      ++result_.device_panels;
-    }
+  [[nodiscard]] Index widest_on_cpu() const {
+    const Range first = panel_at(0);
+    return on_cpu(first) || on_cpu(panel_at(first.end)) ? first.size() : 0;
   }
 
-  /// Toledo's recursion, down to the width that the device takes at once.
-  void factor_on_device(Range panel) {
-    const Index width = ops_.lu_panel_width(critical_, A_.rows() - panel.begin);
-    if (panel.size() <= width) {
-      const Span span(critical_, "panel");
-      ops_.factor_lu_panel(critical_, on_and_below(panel), {panel.begin, info_, pivots_});
-      return;
-    }
-    const auto [left, right] = panel.halve(width);
-    factor_on_device(left);
-    update(critical_, left, right);
-    factor_on_device(right);
-    swap_rows(critical_, right, left);
-  }
-
-  void factor_on_cpu(Range panel) {
-    const MatrixView<T> on_device = on_and_below(panel);
-    const MatrixView<T> on_host = cpu_panel_(on_device.all_rows(), on_device.all_cols());
-    {
-      const Span span(critical_, "download");
-      critical_.copy<T>(on_device, on_host);
-    }
-    {
-      const Span span(critical_, "CPU panel");
-      critical_.sync();
-      int* const pivots = pivots_ == nullptr ? nullptr : status_.host.rows(panel).data();
-      const Index info = cpu::factor_lu_panel(on_host, pivots, panel.begin);
-      if (info != 0) result_.record_failure(panel.begin + info);
-    }
-    const Span span(critical_, "upload");
-    if (pivots_ != nullptr) critical_.copy<int>(status_.host.rows(panel), status_.device.rows(panel));
-    critical_.copy<T>(on_host, on_device);
-  }
-
-  /// Applies a factored panel to some of the columns on its right.
-  void update(Queue& queue, Range panel, Range columns) {
-    if (columns.empty()) return;
-    const Range below{panel.end, A_.rows()};
-    swap_rows(queue, panel, columns);
-    {
-      const Span span(queue, "triangular solve");
-      solve_triangular(queue, lower(A_(panel, panel), Diagonal::kUnit), A_(panel, columns));
-    }
-    const Span span(queue, "update");
-    ops_.subtract_product(queue, A_(below, panel), A_(panel, columns), A_(below, columns));
-  }
-
-  void swap_rows(Queue& queue, Range panel, Range columns) {
-    if (pivots_ == nullptr || columns.empty()) return;
-    const Span span(queue, "swaps");
-    ops_.swap_rows(queue, A_.cols(columns), pivots_, panel);
-  }
-
-  const Operations<T>& ops_ = operations<T>();
   const Tuning tuned_ = tuning<T>();
-  Queue& critical_;
-  Queue& bulk_;
+  Context& context_;
   MatrixView<T> A_;
-  Range steps_;
+  std::span<magma_int_t> pivots_;
   FactorOptions options_;
-  /// The pivots and then info, so that one transfer brings both back.
-  Mirrored<int> status_;
-  int* info_;
-  int* pivots_;
-  MatrixView<T> cpu_panel_;
-  FactorResult result_;
+  Range diagonal_;
+  LuSteps<T> steps_;
+  std::optional<RowPermuter<T>> permuter_;
+  TrailingUpdate previous_;
+  Index split_ = 0;
 };
 
 }  // namespace
 
 template <Scalar T>
-FactorResult factor_lu(Context& context, MatrixView<T> A, std::span<magma_int_t> pivots,
-                       const FactorOptions& options) {
-  return LuFactorization<T>(context, A, !pivots.empty(), options).run(pivots);
+FactorResult factor_lu(Context& context, MatrixView<T> A, std::span<magma_int_t> pivots, const FactorOptions& options) {
+  return LuSchedule<T>(context, A, pivots, options).run();
 }
 
 #define GABBRO_INSTANTIATE(T) \

@@ -13,9 +13,8 @@ enum class BackendKind : std::uint8_t { kCuda, kHost };
 enum class Memory : std::uint8_t { kDevice, kPinned };
 enum class Timing : std::uint8_t { kTimed, kUntimed };
 
-/// A user's queue is ordered with the default stream. The library's own are not, and the critical one goes
-/// first.
-enum class QueueRole : std::uint8_t { kUser, kCritical, kBulk };
+/// A user's queue is ordered with the default stream. The library's own are not; they are listed by priority.
+enum class QueueRole : std::uint8_t { kUser, kCritical, kSupply, kBulk };
 
 struct DeviceInfo {
   std::string name;

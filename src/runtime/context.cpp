@@ -41,7 +41,7 @@ Context::Queues take_queues(DevicePools& from) {
       return queues;
     }
   }
-  return {backend().create_queue(QueueRole::kCritical), backend().create_queue(QueueRole::kBulk)};
+  return {backend().create_queue(QueueRole::kCritical), backend().create_queue(QueueRole::kSupply), backend().create_queue(QueueRole::kBulk)};
 }
 
 bool drained(Queue& queue) noexcept {
@@ -60,8 +60,9 @@ Context::Context() : pools_(current_pools()), queues_(take_queues(pools_)) {
 }
 
 Context::~Context() {
-  const bool critical_is_sound = drained(critical());
-  if (!drained(bulk()) || !critical_is_sound) return;
+  bool sound = true;
+  for (Queue* queue : {&critical(), &supply(), &bulk()}) sound = drained(*queue) && sound;
+  if (!sound) return;
   try {
     const std::scoped_lock lock(pools().mutex);
     pools_.idle_queues.push_back(std::move(queues_));

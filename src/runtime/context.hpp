@@ -33,6 +33,8 @@ class Context {
 
   /// For the work that the next step waits for; the device runs it first.
   [[nodiscard]] Queue& critical() const { return *queues_.critical; }
+  /// For the work that keeps the bulk queue fed; it goes before the bulk.
+  [[nodiscard]] Queue& supply() const { return *queues_.supply; }
   [[nodiscard]] Queue& bulk() const { return *queues_.bulk; }
 
   /// Uninitialised memory that lasts as long as the context, with aligned columns.
@@ -50,6 +52,7 @@ class Context {
 
   struct Queues {
     std::unique_ptr<Queue> critical;
+    std::unique_ptr<Queue> supply;
     std::unique_ptr<Queue> bulk;
   };
 

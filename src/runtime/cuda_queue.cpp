@@ -39,10 +39,12 @@ CudaQueue::CudaQueue(int device, QueueRole role) : Queue(device) {
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+  const int below_critical = role == QueueRole::kSupply ? (lowest + highest) / 2 : lowest;
+  const int priority = role == QueueRole::kCritical ? highest : below_critical;
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithPriority(&stream,
                                      role == QueueRole::kUser ? cudaStreamDefault : cudaStreamNonBlocking,
-                                     role == QueueRole::kCritical ? highest : lowest));
+                                     priority));
   stream_ = {stream, [](cudaStream_t owned) { succeeded(cudaStreamDestroy(owned)); }};
   if (role == QueueRole::kUser) return;
 

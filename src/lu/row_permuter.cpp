@@ -1,0 +1,44 @@
+#include "lu/row_permuter.hpp"
+
+#include <numeric>
+
+#include "core/tuning.hpp"
+#include "magmablas/operations.hpp"
+#include "runtime/timeline.hpp"
+
+namespace gabbro {
+
+template <Scalar T>
+RowPermuter<T>::RowPermuter(Context& context, Index rows, Index cols, Index uses)
+    : queue_(context.critical()),
+      composed_(context.matrix<int>(Memory::kPinned, rows, uses)),
+      source_rows_(context.matrix<int>(Memory::kDevice, rows, 1)),
+      permuted_(context.matrix<T>(Memory::kDevice, rows, std::min(cols, tuning<T>().permute_columns))) {}
+
+template <Scalar T>
+void RowPermuter<T>::permute(MatrixView<T> A, std::span<const magma_int_t> pivots, Index first, bool inverse) {
+  const MatrixView<T> moving = A.rows({first, A.rows()});
+  const MatrixView<int> composed = composed_(moving.all_rows(), {uses_, uses_ + 1});
+  ++uses_;
+  std::iota(composed.data(), composed.data() + composed.rows(), 0);
+  const Index steps = std::ssize(pivots) - first;
+  for (Index step = 0; step < steps; ++step) {
+    const Index k = inverse ? steps - 1 - step : step;
+    std::swap(composed(k, 0), composed(pivots[static_cast<std::size_t>(first + k)] - 1 - first, 0));
+  }
+
+  const Span span(queue_, "swaps");
+  queue_.copy<int>(composed, source_rows_.rows(moving.all_rows()));
+  for (Range open = moving.all_cols(); !open.empty();) {
+    const auto [columns, rest] = open.split_after(permuted_.cols());
+    const MatrixView<T> permuted = permuted_(moving.all_rows(), {0, columns.size()});
+    operations<T>().gather_rows(queue_, moving.cols(columns), source_rows_.data(), permuted);
+    queue_.copy<T>(permuted, moving.cols(columns));
+    open = rest;
+  }
+}
+
+#define GABBRO_INSTANTIATE(T) template class RowPermuter<T>;
+GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
+
+}  // namespace gabbro

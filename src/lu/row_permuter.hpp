@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/context.hpp"
+
+namespace gabbro {
+
+/// Applies a long run of row swaps by moving each row once. The swaps depend on each other, so the CPU composes them.
+template <Scalar T>
+class RowPermuter {
+ public:
+  /// Takes the workspace for `uses` calls of permute on matrices of up to this shape.
+  RowPermuter(Context& context, Index rows, Index cols, Index uses);
+
+  /// Queues on the critical queue the swaps of LAPACK's `pivots` from index `first` on, or their inverse.
+  void permute(MatrixView<T> A, std::span<const magma_int_t> pivots, Index first, bool inverse);
+
+ private:
+  Queue& queue_;
+  /// A column for each use, since the device reads them later.
+  MatrixView<int> composed_;
+  MatrixView<int> source_rows_;
+  MatrixView<T> permuted_;
+  Index uses_ = 0;
+};
+
+}  // namespace gabbro
