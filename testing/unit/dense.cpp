@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <lapacke.h>
 
+#include <cmath>
 #include <utility>
 
 namespace gabbro::testing::unit {
@@ -10,6 +11,18 @@ namespace {
 
 bool is_real(const Dense& a) {
   return std::all_of(a.begin(), a.end(), [](Value value) { return value.imag() == 0; });
+}
+
+/// Each column rounded to 20 bits of its largest entry, so that sums of thousands of products are exact.
+Dense leading_bits(const Dense& a) {
+  Dense result = magnitudes(a);
+  for (Index j = 0; j < a.cols(); ++j) {
+    double largest = 0;
+    for (Index i = 0; i < a.rows(); ++i) largest = std::max(largest, result(i, j).real());
+    const double shift = largest == 0 ? 0 : std::ldexp(1.5, std::ilogb(largest) + 33);
+    for (Index i = 0; i < a.rows(); ++i) result(i, j) = (a(i, j) + Value(shift, shift)) - Value(shift, shift);
+  }
+  return result;
 }
 
 }  // namespace
@@ -78,6 +91,12 @@ Dense operator+(const Dense& a, const Dense& b) {
 
 Dense operator-(const Dense& a, const Dense& b) {
   return tabulate(a.rows(), a.cols(), [&](Index i, Index j) { return a(i, j) - b(i, j); });
+}
+
+Dense precise_residual(const Dense& c, const Dense& a, const Dense& b) {
+  const Dense a_high = transpose(leading_bits(transpose(a)));
+  const Dense b_high = leading_bits(b);
+  return (c - a_high * b_high) - (a_high * (b - b_high) + (a - a_high) * b);
 }
 
 Dense magnitudes(const Dense& a) {

@@ -73,6 +73,9 @@ Dense with_rows_swapped(Dense a, std::span<const int> pivots);
 Dense operator*(const Dense& a, const Dense& b);
 Dense operator+(const Dense& a, const Dense& b);
 Dense operator-(const Dense& a, const Dense& b);
+/// c - a * b in about 70 bits. A plain product would add errors as large as a factorisation's own, or repeat
+/// LAPACK's and so hide them.
+Dense precise_residual(const Dense& c, const Dense& a, const Dense& b);
 /// |re| + |im| of each entry.
 Dense magnitudes(const Dense& a);
 double frobenius_norm(const Dense& a);

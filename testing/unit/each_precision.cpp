@@ -1,9 +1,17 @@
 #include "each_precision.hpp"
 
+#include <malloc.h>
+
 #include <array>
 #include <numeric>
 
 namespace gabbro::testing::unit {
+
+void EachPrecision::SetUpTestSuite() {
+  // The checks make many temporary matrices, and in a virtual machine fresh pages cost more than the checks.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
 
 void EachPrecision::TearDown() {
   override_tuning(std::nullopt);

@@ -29,6 +29,9 @@ inline std::ostream& operator<<(std::ostream& out, Shape shape) {
 
 /// Runs a test in s, d, c and z on seeded data, and restores the settings and the tuning afterwards.
 class EachPrecision : public ::testing::TestWithParam<Precision> {
+ public:
+  static void SetUpTestSuite();
+
  protected:
   void TearDown() override;
 

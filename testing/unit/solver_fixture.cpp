@@ -75,8 +75,11 @@ void SolverFixture::compare_errors(const Route& factor, const Route& solve, cons
     require_that(ours <= 2 * std::max(theirs, u), what, ": error ", ours / u, " u, LAPACK's ", theirs / u,
                  " u");
   };
+  const auto residual = [&](const Dense& c, const Dense& left, const Dense& right) {
+    return is_single(precision) ? c - left * right : precise_residual(c, left, right);
+  };
   const auto factor_error = [&](const Factors& factors) {
-    return frobenius_norm(with_rows_swapped(a, factors.pivots) - factors.left * factors.right) /
+    return frobenius_norm(residual(with_rows_swapped(a, factors.pivots), factors.left, factors.right)) /
            frobenius_norm(a);
   };
   attempt_call(
@@ -95,7 +98,8 @@ void SolverFixture::compare_errors(const Route& factor, const Route& solve, cons
       solve, a, b,
       [&](Call& call) {
         const auto error = [&](const Dense& x) {
-          return frobenius_norm(call.transposed_as_asked(a) * x - b) / frobenius_norm(a) / frobenius_norm(x);
+          return frobenius_norm(residual(b, call.transposed_as_asked(a), x)) / frobenius_norm(a) /
+                 frobenius_norm(x);
         };
         require_info(call.run(), 0);
         const char trans = lapacke_trans_const(static_cast<magma_trans_t>(solve.options.trans));

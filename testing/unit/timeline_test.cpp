@@ -95,7 +95,9 @@ TEST_F(Log, HasALineForEachCall) {
 }
 
 TEST_F(Log, IsAppendedToItsFile) {
-  const std::string path = ::testing::TempDir() + "gabbro test log";
+  // The new process runs these lines too, and must keep this one's name for the file.
+  setenv("GABBRO_TEST_LOG", text(::testing::TempDir(), "gabbro log ", getpid()).c_str(), 0);
+  const std::string path = text(std::getenv("GABBRO_TEST_LOG"));
   std::ofstream(path) << "earlier\n";
   EXPECT_EXIT(solve_and_exit("1", path, 0), ::testing::ExitedWithCode(0), "^$");
   EXPECT_TRUE(contains(contents_of(path), "earlier\ngabbro: magma_dgesv "));
