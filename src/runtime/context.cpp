@@ -19,6 +19,7 @@ namespace {
 struct Pools {
   std::mutex mutex;
   std::map<int, DevicePools> by_device;
+  std::vector<void (*)() noexcept> releases;
 };
 
 Pools& pools() {
@@ -87,6 +88,12 @@ void release_pools() noexcept {
     device_pools.device_memory.clear();
     device_pools.pinned_memory.clear();
   }
+  for (const auto release : pools().releases) release();
+}
+
+void on_release_pools(void (*release)() noexcept) {
+  const std::scoped_lock lock(pools().mutex);
+  pools().releases.push_back(release);
 }
 
 }  // namespace gabbro

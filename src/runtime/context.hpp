@@ -67,4 +67,7 @@ class Context {
 /// Frees the pooled queues and memory that no call is using. The next call makes them anew.
 void release_pools() noexcept;
 
+/// Has every later release_pools call `release`, for a pool that a higher layer keeps.
+void on_release_pools(void (*release)() noexcept);
+
 }  // namespace gabbro
