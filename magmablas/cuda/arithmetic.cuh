@@ -56,6 +56,16 @@ __device__ RealPart<T> real(T x) {
   }
 }
 
+/// By value and part by part, which the compiler does without a branch.
+template <class T>
+__device__ T select(bool first, T a, T b) {
+  if constexpr (kIsComplex<T>) {
+    return {first ? a.re : b.re, first ? a.im : b.im};
+  } else {
+    return first ? a : b;
+  }
+}
+
 template <class T>
 __device__ T conj_if(bool conjugate, T x) {
   if constexpr (kIsComplex<T>) x.im = conjugate ? -x.im : x.im;
@@ -107,9 +117,9 @@ __device__ T multiply_add(T a, T b, T c) {
 template <class T>
 __device__ bool in_quick_range(RealPart<T> size) {
   if constexpr (kIsDouble<T>) {
-    return size >= 0x1p-500 && size <= 0x1p500;
+    return (size >= 0x1p-500) & (size <= 0x1p500);
   } else {
-    return size >= 0x1p-60F && size <= 0x1p60F;
+    return (size >= 0x1p-60F) & (size <= 0x1p60F);
   }
 }
 
@@ -142,19 +152,6 @@ __device__ R quick_rsqrt(R x) {
   }
   const R error = fma(-x * r, r, R{1});
   return fma(fma(error, R{0.375}, R{0.5}), error * r, r);
-}
-
-/// Makes the compiler work a value out here, not in the branch that uses it.
-template <class T>
-__device__ T opaque(T x) {
-  if constexpr (kIsComplex<T>) {
-    x = {opaque(x.re), opaque(x.im)};
-  } else if constexpr (kIsDouble<T>) {
-    asm volatile("" : "+d"(x));
-  } else {
-    asm volatile("" : "+f"(x));
-  }
-  return x;
 }
 
 /// A power of two that brings x near 1 if it is outside the quick range, and 1 otherwise.
@@ -202,6 +199,9 @@ __device__ inline int block_index() { return static_cast<int>(blockIdx.x); }
 __device__ inline int block_count() { return static_cast<int>(gridDim.x); }
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
 __device__ inline int warp_index() { return static_cast<int>(threadIdx.x / kWarpSize); }
+
+/// The same, in a way that tells the compiler that the lanes agree, so that branches on it need no reconvergence.
+__device__ inline int uniform_warp_index() { return __shfl_sync(kAllLanes, warp_index(), 0); }
 
 template <class T>
 __device__ T from_lane(T x, int lane) {

@@ -26,8 +26,9 @@ class PhaseBarrier {
 
   __device__ void arrive() { GABBRO_HOPPER_ASM("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory"); }
 
-  __device__ void arrive_expecting([[maybe_unused]] int bytes) {
-    GABBRO_HOPPER_ASM("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()), "r"(bytes) : "memory");
+  __device__ void arrive_expecting_if([[maybe_unused]] bool wanted, [[maybe_unused]] int bytes) {
+    GABBRO_HOPPER_ASM("{ .reg .pred wanted; setp.ne.s32 wanted, %0, 0; @wanted mbarrier.arrive.expect_tx.shared::cta.b64 _, [%1], %2; }"
+        ::"r"(static_cast<int>(wanted)), "r"(address()), "r"(bytes) : "memory");
   }
 
   /// Waits for the end of a phase, counted from 0; it must be the current one or the one before.

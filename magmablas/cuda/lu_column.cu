@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(kThreads) search_kernel(Strided<T> a, PanelOut
   __shared__ Bid warp_bids[kThreads / kWarpSize];
   Bid best = Bid::none();
   for (Index row = first_row(); row < a.rows; row += row_step()) {
-    const Bid bid{size_bits(a.data[row]), static_cast<int>(row)};
+    const Bid bid{size_bits(a.data[row]), static_cast<int>(row), 0};
     if (bid.beats(best)) best = bid;
   }
   if (lane_index() == best_lane(best)) warp_bids[warp_index()] = best;
@@ -46,9 +46,7 @@ __global__ void __launch_bounds__(kThreads) scale_kernel(Strided<T> a, PanelOutp
   if (first_row() == 0 && abs1(pivot) == 0) atomicCAS(output.info, 0, static_cast<int>(output.offset) + 1);
   const T reciprocal = quick_reciprocal(pivot);
   for (Index row = first_row() + 1; row < a.rows; row += row_step()) {
-    T entry[] = {a.data[row]};
- divide_by_pivot(entry, pivot, reciprocal);
- a.data[row] = entry[0];
+    a.data[row] = in_quick_range<T>(abs1(pivot)) ? a.data[row] * reciprocal : careful_multiplier(a.data[row], pivot);
   }
 }
 

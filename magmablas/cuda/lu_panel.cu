@@ -10,36 +10,29 @@ namespace gabbro::cuda {
 namespace {
 
 constexpr int kMostRowsPerThread = 4;
+constexpr Index kLeastBlockRows = 4 * kWarpSize;
 
-/// A thread keeps up to 512 bytes of the sub-panel, and a warp sends a row of up to 256.
-template <class T, int Rows>
-using PanelOf = LuPanel<T, Rows, std::min<int>({32, 256 / sizeof(T), 512 / sizeof(T) / Rows})>;
+/// A thread keeps up to 512 bytes of the sub-panel, and a row of it has up to 256.
+template <class T, int Rows, bool Cluster>
+using PanelOf = LuPanel<T, Rows, std::min<int>({32, 256 / sizeof(T), 512 / sizeof(T) / Rows}), Cluster>;
 
-template <class T, int Rows>
-__global__ void __launch_bounds__(kPanelThreads, 1)
-    panel_kernel(const __grid_constant__ PanelProblem<T> problem) {
-  PanelOf<T, Rows>(problem).factor();
+template <class T, int Rows, bool Cluster>
+__global__ void __launch_bounds__(kPanelThreads, 1) panel_kernel(const __grid_constant__ PanelProblem<T> problem) {
+  PanelOf<T, Rows, Cluster>(problem).factor();
 }
 
-/// How many blocks can be resident together. Every shape of the kernel fits a multiprocessor once.
-struct Capacity {
-  Index cluster_blocks;
-  Index grid_blocks;
-};
-
+/// 0 where there are no clusters. Every shape of the kernel fits a multiprocessor once.
 template <class T>
-Capacity capacity(const CudaQueue& queue) {
-  constexpr auto kKernel = panel_kernel<T, kMostRowsPerThread>;
-  static PerDevice<int> largest_cluster;
+Index largest_cluster(const CudaQueue& queue) {
+  constexpr auto kKernel = panel_kernel<T, 2, true>;
+  static PerDevice<int> largest;
   const auto ask = [&] {
     int blocks = 0;
-    const Grid grid{kMostClusterBlocks, kPanelThreads,
-                    sizeof(typename PanelOf<T, kMostRowsPerThread>::Shared)};
+    const Grid grid{kMostClusterBlocks, kPanelThreads, sizeof(typename PanelOf<T, 2, true>::Shared)};
     check(cudaOccupancyMaxPotentialClusterSize(&blocks, kKernel, LaunchConfig(queue, grid).get()));
     return std::min(blocks, kMostClusterBlocks);
   };
-  return {can_use_clusters<kKernel>(queue) ? largest_cluster.get(queue, ask) : 0,
-          std::min(device_attribute(queue, cudaDevAttrMultiProcessorCount), kMostGridBlocks)};
+  return can_use_clusters<kKernel>(queue) ? largest.get(queue, ask) : 0;
 }
 
 struct Spread {
@@ -49,8 +42,7 @@ struct Spread {
 
 /// The fewest rows for each block, from `least` up, with which `blocks` blocks hold the panel.
 std::optional<Spread> spread_over(Residency residency, Index blocks, Index rows, Index least) {
-  for (Index rows_per_block = least; rows_per_block <= kMostRowsPerThread * kPanelThreads;
-       rows_per_block *= 2) {
+  for (Index rows_per_block = least; rows_per_block <= kMostRowsPerThread * kPanelThreads; rows_per_block *= 2) {
     if (rows <= blocks * rows_per_block) return Spread{residency, rows_per_block};
   }
   return std::nullopt;
@@ -59,25 +51,21 @@ std::optional<Spread> spread_over(Residency residency, Index blocks, Index rows,
 template <Scalar T>
 std::optional<Spread> choose_spread(const CudaQueue& queue, Index rows) {
   const Tuning tuned = tuning<T>();
-  const auto [cluster_blocks, grid_blocks] = capacity<DeviceScalar<T>>(queue);
-  std::optional<Spread> spread;
-  if (rows > tuned.panel_register_rows) return spread;
-  if (rows <= tuned.panel_block_rows) spread = spread_over(Residency::kAny, 1, rows, kWarpSize);
-  if (!spread && rows <= tuned.panel_cluster_rows) {
-    spread = spread_over(Residency::kCluster, cluster_blocks, rows, 4 * kWarpSize);
+  if (rows > tuned.panel_register_rows) return std::nullopt;
+  if (rows <= tuned.panel_cluster_rows) {
+    const auto spread = spread_over(Residency::kCluster, largest_cluster<DeviceScalar<T>>(queue), rows, kLeastBlockRows);
+    if (spread) return spread;
   }
-  // A tall panel runs beside an update, and should leave it most of the device.
-  return spread ? spread
-                : spread_over(Residency::kCooperative, grid_blocks, rows, tuned.panel_grid_block_rows);
+  const Index blocks = std::min(device_attribute(queue, cudaDevAttrMultiProcessorCount), kMostGridBlocks);
+  return spread_over(Residency::kCooperative, blocks, rows, tuned.panel_grid_block_rows);
 }
 
-template <class T, int Rows>
+template <class T, int Rows, bool Cluster>
 void launch_panel(CudaQueue& queue, Strided<T> A, PanelOutput output, Spread spread) {
-  const PanelProblem<T> problem{A, output, spread.residency, narrow(spread.rows_per_block / Rows / kWarpSize),
-                                queue.mailbox(kMostPanelCols)};
+  const PanelProblem<T> problem{A, output, narrow(spread.rows_per_block / Rows / kWarpSize), queue.mailbox(kMostPanelCols)};
   const Grid grid{ceil_div<Index>(A.rows, spread.rows_per_block), kPanelThreads,
-                  sizeof(typename PanelOf<T, Rows>::Shared), spread.residency};
-  launch<panel_kernel<T, Rows>>(queue, grid, problem);
+                  sizeof(typename PanelOf<T, Rows, Cluster>::Shared), spread.residency};
+  launch<panel_kernel<T, Rows, Cluster>>(queue, grid, problem);
 }
 
 }  // namespace
@@ -90,15 +78,12 @@ Index lu_panel_width(CudaQueue& queue, Index rows) {
 template <Scalar T>
 void factor_lu_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output) {
   using D = DeviceScalar<T>;
-  Spread spread = choose_spread<T>(queue, A.rows()).value();
-  if (A.rows() <= spread.rows_per_block) spread.residency = Residency::kAny;
-  if (spread.rows_per_block <= (getenv("R1") ? atoi(getenv("R1")) : 128)) {
-    launch_panel<D, 1>(queue, strided(A), output, spread);
-  } else if (spread.rows_per_block <= 2 * kPanelThreads) {
-    launch_panel<D, 2>(queue, strided(A), output, spread);
-  } else {
-    launch_panel<D, kMostRowsPerThread>(queue, strided(A), output, spread);
-  }
+  const Spread spread = choose_spread<T>(queue, A.rows()).value();
+  const bool cluster = spread.residency == Residency::kCluster;
+  auto* launcher = cluster ? launch_panel<D, kMostRowsPerThread, true> : launch_panel<D, kMostRowsPerThread, false>;
+  if (spread.rows_per_block <= 2 * kPanelThreads) launcher = cluster ? launch_panel<D, 2, true> : launch_panel<D, 2, false>;
+  if (cluster && spread.rows_per_block <= (getenv("R1") ? atoi(getenv("R1")) : 256)) launcher = launch_panel<D, 1, true>;
+  launcher(queue, strided(A), output, spread);
 }
 
 #define GABBRO_INSTANTIATE(T)                          \

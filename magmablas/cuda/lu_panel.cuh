@@ -7,7 +7,11 @@
 // narrow batches, which keeps the message for each pivot short. A finished batch is applied to the rest of its
 // sub-panel at once, and to each later sub-panel when that is loaded.
 
-#include "magmablas/cuda/pivot_exchange.cuh"
+#include <cooperative_groups.h>
+
+#include "magmablas/cuda/cluster_exchange.cuh"
+#include "magmablas/cuda/grid_exchange.cuh"
+#include "magmablas/cuda/launch.cuh"
 #include "magmablas/cuda/row_moves.cuh"
 #include "magmablas/operations.hpp"
 
@@ -19,21 +23,25 @@ template <class T>
 struct PanelProblem {
   Strided<T> A;
   PanelOutput output;
-  Residency residency;
   /// The warps of each block that own rows. The others only help to swap at the end.
   int row_warps;
   Mailbox mailbox;
 };
 
-template <class T, int Rows, int Width>
+/// The blocks are one cluster, or else a cooperative grid.
+template <class T, int Rows, int Width, bool Cluster>
 class LuPanel {
  public:
   static constexpr int kBatch = std::min(8, Width / 2);
-  using Exchange = PivotExchange<T, kBatch, Width>;
-  using Row = typename Exchange::Row;
+  using InCluster = ClusterExchange<T, kBatch, Width>;
+  using InGrid = GridExchange<T, kBatch, Width>;
+  using Row = RowPart<T, Width>;
 
   struct Shared {
-    typename Exchange::Shared exchange;
+    typename InCluster::Shared cluster;
+    typename InGrid::Shared grid;
+    /// Each step has its own, since blocks may be several batches apart while they apply them.
+    Row pivot_rows[kMostPanelCols];
     /// For each warp: the pivot rows that it sends, and then the rows of U that it applies.
     Row scratch[kPanelWarps][kBatch];
     /// The factored diagonal block of each batch.
@@ -45,7 +53,8 @@ class LuPanel {
       : problem_(problem),
         A_(problem.A),
         shared_(shared_memory<Shared>()),
-        exchange_(shared_.exchange, problem.residency, problem.mailbox, problem.row_warps) {
+        cluster_(shared_.cluster, problem.row_warps),
+ grid_(shared_.grid, problem.mailbox, problem.row_warps) {
     const int first_row = (block_index() * problem.row_warps + warp_index()) * Rows * kWarpSize + lane_index();
     own_ = A_.data + first_row;
 #pragma unroll
@@ -57,11 +66,16 @@ class LuPanel {
   }
 
   __device__ void factor() {
-    if (warp_index() < problem_.row_warps) {
+    if constexpr (Cluster) cluster_.start();
+    if (uniform_warp_index() < problem_.row_warps) {
 #pragma unroll 1
       for (int first = 0; first < A_.cols; first += Width) factor_sub_panel(first);
     }
-    exchange_.sync_all();
+    if constexpr (Cluster) {
+ sync_cluster();
+ } else {
+ cooperative_groups::this_grid().sync();
+ }
     if (block_index() == 0 && warp_index() == 0) report_zero_pivot();
     if (problem_.output.pivots != nullptr) swap_rows();
   }
@@ -120,50 +134,63 @@ class LuPanel {
 #pragma unroll
     for (int k = 0; k < kBatch; ++k) {
       const int step = first + k;
-      if (step >= A_.cols) return;
-      propose(step, k);
-      const auto& winner = exchange_.elect(step, k % 2);
-      const int pivot_position = winner.bid.position;
-      const RowPart<T, kBatch> pivot_row = winner.row;
-      const T remembered = winner.row[lane_index() % kBatch];
+      const typename InGrid::Candidate own = best_own_row(step, k);
+      T entries[Rows];
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) {
-        const bool elected = positions_[r] == pivot_position;
-        if (elected) pivot_steps_[r] = step;
-        positions_[r] = elected ? Bid::kNowhere : positions_[r] == step ? pivot_position : positions_[r];
+      for (int r = 0; r < Rows; ++r) entries[r] = a_[r][k];
+
+      Pivot<T, kBatch> pivot;
+      T diagonal_entry;
+      const auto adopt = [&](const Pivot<T, kBatch>& winner) {
+        pivot = winner;
+        diagonal_entry = winner.row[lane_index() % kBatch];
+      };
+      bool doubtful = true;
+      if constexpr (Cluster) {
+        const auto result = cluster_.elect(step, k % 2, own.pivot, !in_quick_range<T>(abs1(own.pivot.row[k])));
+        adopt(result.winner);
+        doubtful = __any_sync(kAllLanes, result.doubtful);
       }
-      T l[Rows];
+      if (doubtful) {
+        if (step >= A_.cols) return;  // The columns past the end are zeros, which are always in doubt.
+        adopt(grid_.elect(step, own));
+        if (!in_quick_range<T>(abs1(pivot.row[k]))) {
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) l[r] = a_[r][k];
-      divide_by_pivot(l, pivot_row[k], winner.reciprocal);
+          for (T& entry : entries) entry = careful_multiplier(entry, pivot.row[k]);
+          pivot.reciprocal = from_real<T>(1);
+        }
+      }
+
 #pragma unroll
       for (int r = 0; r < Rows; ++r) {
+        const bool elected = positions_[r] == pivot.position;
+        pivot_steps_[r] = elected ? step : pivot_steps_[r];
+        positions_[r] = elected ? Bid::kNowhere : positions_[r] == step ? pivot.position : positions_[r];
         const bool open = pivot_steps_[r] == kNotYet;
-        a_[r][k] = open ? l[r] : a_[r][k];
-        const T factor = open ? -l[r] : T{};
+        const T l = select(open, entries[r] * pivot.reciprocal, T{});
+        a_[r][k] = select(open, l, a_[r][k]);
 #pragma unroll
-        for (int c = k + 1; c < kBatch; ++c) a_[r][c] = multiply_add(factor, pivot_row[c], a_[r][c]);
+        for (int c = k + 1; c < kBatch; ++c) a_[r][c] = multiply_add(-l, pivot.row[c], a_[r][c]);
       }
-      if (thread_index() < kBatch) shared_.diagonal[step][thread_index()] = remembered;
-      if (thread_index() == 0) shared_.pivot_positions[step] = pivot_position;
+      if (thread_index() < kBatch) shared_.diagonal[step][thread_index()] = diagonal_entry;
+      if (thread_index() == 0) shared_.pivot_positions[step] = pivot.position;
     }
   }
 
-  /// The warp's best row for register column k becomes its candidate.
-  __device__ void propose(int step, int k) const {
+  /// This thread's best row for register column k.
+  __device__ typename InGrid::Candidate best_own_row(int step, int k) const {
     Bid best;
     RowPart<T, kBatch> row;
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      const bool runs = problem_.output.pivots != nullptr ? pivot_steps_[r] == kNotYet : positions_[r] == step;
-      const Bid bid = runs ? Bid{size_bits(a_[r][k]), positions_[r]} : Bid::none();
+      const bool runs = (pivot_steps_[r] == kNotYet) & ((problem_.output.pivots != nullptr) | (positions_[r] == step));
+      const Bid bid{select<std::uint64_t>(runs, size_bits(a_[r][k]), 0), select(runs, positions_[r], Bid::kNowhere), 0};
       const bool better = r == 0 || bid.beats(best);
-      best = better ? bid : best;
+      best = r == 0 ? bid : Bid{select(better, bid.size, best.size), select(better, bid.position, best.position), 0};
 #pragma unroll
-      for (int c = 0; c < kBatch; ++c) row[c] = better ? a_[r][c] : row[c];
+      for (int c = 0; c < kBatch; ++c) row[c] = r == 0 ? a_[r][c] : select(better, a_[r][c], row[c]);
     }
-    const T reciprocal = opaque(quick_reciprocal(row[k]));
-    if (lane_index() == best_lane(best)) exchange_.warp_candidate(k % 2) = {best, reciprocal, row};
+    return {best, {best.leading_bits(), best.position, quick_reciprocal(row[k]), row}};
   }
 
   /// Applies the batch that starts at `step` to the first `live` columns in the registers. Its pivot rows become
@@ -176,46 +203,55 @@ class LuPanel {
       const auto k = static_cast<unsigned>(pivot_steps_[r] - step);
       if (k >= kBatch) continue;
       owned |= 1U << k;
-      for_each_live(live, [&](int c) { scratch[k][c] = a_[r][c]; });
+#pragma unroll
+      for (int c = 0; c < Width; ++c) scratch[k][c] = a_[r][c];
     }
     __syncwarp();
-    const Row* const pivot_rows = exchange_.share(step, round, scratch, __reduce_or_sync(kAllLanes, owned), live);
+    owned = __reduce_or_sync(kAllLanes, owned);
+    Row* const pivot_rows = shared_.pivot_rows + step;
+    const int chunks = live / kBatch * kChunksIn<RowPart<T, kBatch>>;
+    if constexpr (Cluster) {
+      cluster_.share(pivot_rows, step, scratch, owned, chunks);
+    } else {
+      grid_.share(pivot_rows, step, round, scratch, owned, chunks);
+    }
 
     // Every warp solves for the rows of U, a column to a lane, which spares a barrier.
-    if (lane_index() < live) {
-      T u[kBatch];
+    T u[kBatch];
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        u[i] = pivot_rows[i][lane_index()];
+    for (int i = 0; i < kBatch; ++i) {
+      u[i] = pivot_rows[i][min(lane_index(), live - 1)];
 #pragma unroll
-        for (int k = 0; k < i; ++k) u[i] = multiply_add(-shared_.diagonal[step + i][k], u[k], u[i]);
-      }
+      for (int k = 0; k < i; ++k) u[i] = multiply_add(-shared_.diagonal[step + i][k], u[k], u[i]);
+    }
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i) scratch[i][lane_index()] = u[i];
+    for (int i = 0; i < kBatch; ++i) {
+      if (lane_index() < Width) scratch[i][lane_index()] = u[i];
     }
     __syncwarp();
 
+    // Summed first and subtracted once, so that a large entry is not rounded for every term.
+    constexpr int kGroup = Rows * sizeof(T) > 16 ? kBatch / 2 : kBatch;
 #pragma unroll
-    for (int first = 0; first < Width; first += kBatch) {
-      if (first >= live) break;
+    for (int first = 0; first < Width; first += kGroup) {
+      if (first % kBatch == 0 && first >= live) break;
+      T sums[Rows][kGroup];
 #pragma unroll
       for (int k = 0; k < kBatch; ++k) {
 #pragma unroll
-        for (int c = first; c < first + kBatch; ++c) {
-#pragma unroll
-          for (int r = 0; r < Rows; ++r) a_[r][c] = multiply_add(-lower[r][k], scratch[k][c], a_[r][c]);
+        for (int e = 0; e < Rows * kGroup; ++e) {
+          T& sum = sums[e % Rows][e / Rows];
+          const T factor = scratch[k][first + e / Rows];
+          sum = k == 0 ? lower[e % Rows][k] * factor : multiply_add(lower[e % Rows][k], factor, sum);
         }
+      }
+#pragma unroll
+      for (int e = 0; e < Rows * kGroup; ++e) {
+        T& entry = a_[e % Rows][first + e / Rows];
+        entry = entry - sums[e % Rows][e / Rows];
       }
     }
     __syncwarp();
-  }
-
-  template <class Visit>
-  __device__ static void for_each_live(int live, Visit visit) {
-#pragma unroll
-    for (int c = 0; c < Width; ++c) {
-      if (c / kBatch * kBatch < live) visit(c);
-    }
   }
 
   __device__ void report_zero_pivot() const {
@@ -242,7 +278,8 @@ class LuPanel {
   const PanelProblem<T>& problem_;
   const Strided<T>& A_;
   Shared& shared_;
-  Exchange exchange_;
+  InCluster cluster_;
+  InGrid grid_;
   /// This thread's first row; its others follow at steps of a warp.
   T* own_;
   int positions_[Rows];

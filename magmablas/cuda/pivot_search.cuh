@@ -16,10 +16,12 @@ struct alignas(16) Bid {
   std::uint64_t size;
   /// Where the swaps so far have put the row.
   int position;
+  int padding;
 
-  __device__ static Bid none() { return {0, kNowhere}; }
+  __device__ static Bid none() { return {0, kNowhere, 0}; }
+  [[nodiscard]] __device__ unsigned leading_bits() const { return static_cast<unsigned>(size >> 32); }
   [[nodiscard]] __device__ bool beats(const Bid& other) const {
-    return size > other.size || (size == other.size && position < other.position);
+    return (size > other.size) | ((size == other.size) & (position < other.position));
   }
 };
 
@@ -33,6 +35,21 @@ __device__ std::uint64_t size_bits(T x) {
   }
 }
 
+struct Lead {
+  int index;
+  /// Another index has the same leading bits.
+  bool tied;
+};
+
+/// The index, below 32, that comes with the warp's largest key, going by all but its last five bits. Two
+/// independent reductions find the last and the first such index in the time of one.
+__device__ inline Lead lead(unsigned key, int index) {
+  constexpr unsigned kIndexBits = kWarpSize - 1;
+  const unsigned last = __reduce_max_sync(kAllLanes, (key & ~kIndexBits) | index);
+  const unsigned first = __reduce_max_sync(kAllLanes, (key | kIndexBits) ^ index);
+  return {static_cast<int>(last & kIndexBits), (first ^ last) != kIndexBits};
+}
+
 __device__ __noinline__ inline int best_lane_among_ties(std::uint64_t size, int position) {
   const auto high = static_cast<unsigned>(size >> 32);
   bool leads = high == __reduce_max_sync(kAllLanes, high);
@@ -42,20 +59,13 @@ __device__ __noinline__ inline int best_lane_among_ties(std::uint64_t size, int 
   return __ffs(static_cast<int>(__ballot_sync(kAllLanes, leads))) - 1;
 }
 
-/// The lane that holds the warp's best bid.
+/// The lane that holds the warp's best bid; the first if none has one.
 __device__ inline int best_lane(const Bid& bid) {
-  // The leading bits nearly always decide. Two independent reductions find the last and the first lane that
-  // have the largest, in the time of one. Lanes without a bid rank lowest, and differ so that they do not tie.
-  constexpr unsigned kLaneBits = kWarpSize - 1;
-  const auto lane = static_cast<unsigned>(lane_index());
-  const unsigned leading =
-      bid.position == Bid::kNowhere ? lane * kWarpSize : max(static_cast<unsigned>(bid.size >> 32), 1U * kWarpSize * kWarpSize);
-  const unsigned last = __reduce_max_sync(kAllLanes, (leading & ~kLaneBits) | lane);
-  const unsigned first = __reduce_max_sync(kAllLanes, (leading | kLaneBits) ^ lane) ^ kLaneBits;
-  if (first != last) [[unlikely]] {
-    return best_lane_among_ties(bid.size, bid.position);
-  }
-  return static_cast<int>(last & kLaneBits);
+  // The leading bits nearly always decide. Lanes without a bid rank lowest, and differ so that they do not tie.
+  const unsigned key = bid.position == Bid::kNowhere ? (kWarpSize - 1 - lane_index()) * kWarpSize
+                                                     : max(bid.leading_bits(), 1U * kWarpSize * kWarpSize);
+  const Lead leader = lead(key, lane_index());
+  return leader.tied ? best_lane_among_ties(bid.size, bid.position) : leader.index;
 }
 
 /// The index of the best of `count` bids, `bid_at(i)`, in every lane of the warp.
@@ -72,16 +82,10 @@ __device__ int best_of_many(int count, BidAt bid_at) {
   return from_lane(index, best_lane(best));
 }
 
-/// Turns entries below a pivot into entries of L. `reciprocal` is quick_reciprocal(pivot).
-template <class T, int Count>
-__device__ void divide_by_pivot(T (&entries)[Count], T pivot, T reciprocal) {
-  if (in_quick_range<T>(abs1(pivot))) [[likely]] {
-#pragma unroll
-    for (T& entry : entries) entry = entry * reciprocal;
-  } else if (abs1(pivot) != 0) {
-#pragma unroll
-    for (T& entry : entries) entry = divide(entry, pivot);
-  }
+/// An entry below a pivot as it goes into L, where quick_reciprocal does not serve. LAPACK leaves those below a zero.
+template <class T>
+__device__ T careful_multiplier(T entry, T pivot) {
+  return abs1(pivot) == 0 ? entry : divide(entry, pivot);
 }
 
 }  // namespace gabbro::cuda

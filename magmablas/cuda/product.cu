@@ -154,7 +154,7 @@ __global__ void __maxnreg__(S::kRegisters) product_kernel(const __grid_constant_
   const int slabs = (problem.depth - 1) / S::kDepth + 1;
   const auto fetch = [&](int slab, int stage) {
     constexpr int kParts = kIsComplex<T> ? 2 : 1;
-    shared.filled[stage].arrive_expecting(sizeof(typename S::TileA) + sizeof(typename S::TileB));
+    shared.filled[stage].arrive_expecting_if(true, sizeof(typename S::TileA) + sizeof(typename S::TileB));
     start_box_copy(shared.stages[stage].a, problem.A, row * kParts, slab * S::kDepth, shared.filled[stage]);
     start_box_copy(shared.stages[stage].b, problem.B, col * kParts, slab * S::kDepth, shared.filled[stage]);
   };

@@ -23,7 +23,6 @@ constexpr Tuning kDouble{
     .solve_leaf = 512,
     .solve_few_columns = 128,
     .permute_columns = 512,
-    .panel_block_rows = 256,
     .panel_cluster_rows = 8192,
     .panel_grid_block_rows = 512,
     .panel_register_rows = 1 << 20,

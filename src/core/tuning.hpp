@@ -58,10 +58,9 @@ struct Tuning {
   /// Most columns whose rows are permuted through workspace at once.
   Index permute_columns;
 
-  /// The LU panel kernel: rows that one thread block takes alone, and the most that one cluster takes.
-  Index panel_block_rows;
+  /// The tallest LU panel that one cluster of thread blocks takes.
   Index panel_cluster_rows;
-  /// The fewest rows for each block of a taller one: a power of two from 32 to 1024.
+  /// The fewest rows for each block of a taller one: a power of two from 128 to 1024.
   Index panel_grid_block_rows;
   /// Taller panels than this, or than the device's registers hold, are factored in memory.
   Index panel_register_rows;

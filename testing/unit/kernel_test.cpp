@@ -57,7 +57,7 @@ class KernelLuPanel : public Kernel {
   /// A way to spread a panel's rows over the device.
   struct Path {
     const char* name;
-    Index block_rows;
+    Index grid_block_rows;
     Index cluster_rows;
     Index register_rows;
     bool portable = false;
@@ -68,9 +68,9 @@ class KernelLuPanel : public Kernel {
   /// Calls `body` on each path, all of which take panels of more than 128 rows.
   void on_each_path(const std::function<void()>& body) {
     for (const Path& path : {Path{"cluster", 128, 8192, kAny}, Path{"grid", 128, 128, kAny},
-                             Path{"memory", 128, 128, 128}, Path{"portable", 128, 8192, kAny, true}}) {
+                             Path{"memory", 128, 128, 128}, Path{"portable", 1024, 8192, kAny, true}}) {
       Tuning values = with_scalar(GetParam(), []<class T>(T) { return tuning_table<T>(); });
-      values.panel_block_rows = path.block_rows;
+      values.panel_grid_block_rows = path.grid_block_rows;
       values.panel_cluster_rows = path.cluster_rows;
       values.panel_register_rows = path.register_rows;
       override_tuning(values);
