@@ -33,7 +33,12 @@
 
 #include <cublas_v2.h>
 #include <cuda.h>
+
+// This header uses its own deprecated types, which would bury a client in warnings.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <cusparse_v2.h>
+#pragma GCC diagnostic pop
 
 typedef cuFloatComplex magmaFloatComplex;
 typedef cuDoubleComplex magmaDoubleComplex;
