@@ -365,6 +365,43 @@ TEST_P(KernelProduct, Hermitian) {
   }
 }
 
+TEST_P(KernelProduct, OfStagedOperands) {
+  const auto check = [&](Shape shape, Index k, Orientation side, bool hermitian) {
+    attempt(text(shape, " k=", k, ' ', side.name, hermitian ? " hermitian" : ""), [&] {
+      const auto [m, n] = shape;
+      const Dense a = random(m, k);
+      const Dense b = hermitian ? conjugate_transpose(leading_block(a, n, k)) : random(k, n);
+      const Dense c = with_diagonal(random(m, n), 3);
+      const Part part = hermitian ? Part::kLower : Part::kAll;
+      GuardedMatrix A = on_device(side(a));
+      GuardedMatrix B = on_device(b);
+      GuardedMatrix C = on_device(side(c), hermitian ? side(part) : part);
+      GuardedMatrix a_buffer(GetParam(), Dense(m, k), Place::kDevice, Layout::kAligned);
+      GuardedMatrix b_buffer(GetParam(), Dense(n, k), Place::kDevice, Layout::kAligned);
+      launch([&]<class T>(const Operations<T>& ops, Queue& queue) {
+        const ConstView<T> left = ops.stage(queue, side.view<T>(A), a_buffer.view<T>());
+        if (hermitian) {
+          ops.subtract_hermitian_product(queue, left, side.view<T>(C));
+        } else {
+          const ConstView<T> right =
+              transposed(ops.stage(queue, transposed(B.view<T>()), b_buffer.view<T>()));
+          ops.subtract_product(queue, left, right, C.view<T>());
+        }
+      });
+      require_finite(a_buffer.read());
+      require_finite(b_buffer.read());
+      require_close("C", side(C.read()), only(part, c - a * b), magnitudes(c) + magnitudes(a) * magnitudes(b),
+                    k, GetParam());
+    });
+  };
+  for (const auto& [shape, k] : std::vector<std::pair<Shape, Index>>{
+           {{1, 1}, 1}, {{65, 63}, 7}, {{128, 128}, 128}, {{257, 257}, 33}, {{400, 129}, 260}}) {
+    check(shape, k, kPlain, false);
+    check(shape, k, kPlain, true);
+    check(shape, k, kTransposed, true);
+  }
+}
+
 TEST_P(KernelProduct, EmptyOperandsChangeNothing) {
   attempt("5x5", [&] {
     GuardedMatrix matrix = on_device(random(5, 5));
