@@ -8,14 +8,10 @@
 
 namespace gabbro::cuda {
 
-/// Whether the product below can run. It needs Hopper, and exists because cuBLAS loses much of its speed at odd
-/// leading dimensions, at small depths and on triangles.
-template <Scalar T>
-bool has_own_product(CudaQueue& queue);
-
 enum class Part : std::uint8_t { kWhole, kLower, kUpper };
 
-/// C -= A * B in a part of C. Returns false, having done nothing, unless A and B are as staging leaves them.
+/// C -= A * B in a part of C; cuBLAS loses much of its speed at odd leading dimensions, at small depths and on
+/// triangles. Returns false, having done nothing, unless this is double precision on Hopper with staged operands.
 template <Scalar T>
 bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part);
 

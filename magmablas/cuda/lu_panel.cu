@@ -82,7 +82,7 @@ void factor_lu_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output) {
   const bool cluster = spread.residency == Residency::kCluster;
   auto* launcher = cluster ? launch_panel<D, kMostRowsPerThread, true> : launch_panel<D, kMostRowsPerThread, false>;
   if (spread.rows_per_block <= 2 * kPanelThreads) launcher = cluster ? launch_panel<D, 2, true> : launch_panel<D, 2, false>;
-  if (cluster && spread.rows_per_block <= (getenv("R1") ? atoi(getenv("R1")) : 256)) launcher = launch_panel<D, 1, true>;
+  if (cluster && spread.rows_per_block <= kPanelThreads) launcher = launch_panel<D, 1, true>;
   launcher(queue, strided(A), output, spread);
 }
 

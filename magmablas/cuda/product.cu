@@ -1,4 +1,4 @@
-// The trailing update on Hopper: C -= A * B^H, for a C of any alignment and for trapezoids. The copy engine
+// The trailing update on Hopper's FP64 tensor cores: C -= A * B^H, for a C of any alignment and for trapezoids. The copy engine
 // feeds a ring of stages in shared memory, and the warps never meet at a block barrier while they multiply.
 
 #include "magmablas/cuda/barrier.cuh"
@@ -11,32 +11,35 @@
 namespace gabbro::cuda {
 namespace {
 
-template <class T, int M, int N, int WarpM, int WarpN, int Depth, int Stages, int Registers>
+/// Two blocks share a multiprocessor, so that one's start and end hide behind the other's products. In real
+/// arithmetic they leave registers for a block of row swaps as well.
+template <class T>
 struct Shape {
-  using Scalar = T;
-  using Warp = TensorWarpProduct<T, WarpM, WarpN>;
-  using TileA = SharedTile<T, M, Depth>;
-  using TileB = SharedTile<T, N, Depth>;
-  static constexpr int kRows = M;
-  static constexpr int kCols = N;
-  static constexpr int kDepth = Depth;
-  static constexpr int kStages = Stages;
-  static constexpr int kRegisters = Registers;
-  static constexpr int kWarps = M / WarpM * (N / WarpN);
+  static constexpr int kRows = kIsComplex<T> ? 64 : 128;
+  static constexpr int kCols = 64;
+  static constexpr int kDepth = 16;
+  static constexpr int kStages = kIsComplex<T> ? 3 : 4;
+  static constexpr int kRegisters = kIsComplex<T> ? 255 : 208;
+  static constexpr int kWarps = 4;
   static constexpr int kThreads = kWarps * kWarpSize;
+
+  using Scalar = T;
+  using Warp = TensorWarpProduct<T, kRows / 2, kCols / 2>;
+  using TileA = SharedTile<T, kRows, kDepth>;
+  using TileB = SharedTile<T, kCols, kDepth>;
 
   struct Stage {
     alignas(128) TileA a;
     alignas(128) TileB b;
   };
   struct Shared {
-    Stage stages[Stages];
-    PhaseBarrier filled[Stages];
-    PhaseBarrier emptied[Stages];
+    Stage stages[kStages];
+    PhaseBarrier filled[kStages];
+    PhaseBarrier emptied[kStages];
   };
 
-  __device__ static int warp_row() { return warp_index() % (M / WarpM) * WarpM; }
-  __device__ static int warp_col() { return warp_index() / (M / WarpM) * WarpN; }
+  __device__ static int warp_row() { return warp_index() % 2 * (kRows / 2); }
+  __device__ static int warp_col() { return warp_index() / 2 * (kCols / 2); }
 };
 
 /// The order of the tiles: bands of tile rows, each swept column by column, so that the blocks that run
@@ -195,46 +198,31 @@ __global__ void __maxnreg__(S::kRegisters) product_kernel(const __grid_constant_
   }
 }
 
-template <class S, class T>
-bool launch_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part) {
-  const ProductProblem<S> problem{tensor_map<T>(A, S::TileA::kStride, S::kDepth),
-                                  tensor_map<T>(B, S::TileB::kStride, S::kDepth),
-                                  strided(C),
-                                  {narrow(C.rows()), narrow(C.cols()), part},
-                                  narrow(A.cols())};
-  launch<product_kernel<S>>(queue, {problem.order.count(), S::kThreads, sizeof(typename S::Shared)}, problem);
-  return true;
-}
-
 }  // namespace
 
 template <Scalar T>
-bool has_own_product(CudaQueue& queue) {
-  return kIsDouble<DeviceScalar<T>> && can_use_fp64_tensor_cores<product_kernel<Shape<double, 128, 128, 64, 32, 16, 6, 208>>>(queue);
-}
-
-template <Scalar T>
 bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part) {
-  if (C.is_transposed()) {
-    const Part flipped = part == Part::kLower ? Part::kUpper : part;
-    return subtract_product<T>(queue, transposed(B), transposed(A), transposed(C), flipped);
-  }
-  B = adjoint(B);
-  if (!is_mappable(A) || !is_mappable(B) || A.is_conjugated() || B.is_conjugated() || !has_own_product<T>(queue)) return false;
-  using D = DeviceScalar<T>;
-  const int v = getenv("V") ? atoi(getenv("V")) : 0;
-#define V(n, ...) if (v == n) return launch_product<Shape<D, __VA_ARGS__>, T>(queue, A, B, C, part);
-  if constexpr (std::is_same_v<T, double>) {
-    V(0, 128, 128, 64, 32, 16, 6, 208)
-    V(1, 128, 64, 64, 32, 16, 4, 208)
-  } else if constexpr (kIsDouble<D>) {
-    V(v, 64, 64, 32, 32, 16, 3, 255)
+  if constexpr (kIsDouble<DeviceScalar<T>>) {
+    using S = Shape<DeviceScalar<T>>;
+    if (C.is_transposed()) {
+      return subtract_product<T>(queue, transposed(B), transposed(A), transposed(C), part == Part::kLower ? Part::kUpper : part);
+    }
+    B = adjoint(B);
+    if (is_mappable(A) && is_mappable(B) && !A.is_conjugated() && !B.is_conjugated() &&
+        can_use_fp64_tensor_cores<product_kernel<S>>(queue)) {
+      const ProductProblem<S> problem{tensor_map<T>(A, S::TileA::kStride, S::kDepth),
+                                      tensor_map<T>(B, S::TileB::kStride, S::kDepth),
+                                      strided(C),
+                                      {narrow(C.rows()), narrow(C.cols()), part},
+                                      narrow(A.cols())};
+      launch<product_kernel<S>>(queue, {problem.order.count(), S::kThreads, sizeof(typename S::Shared)}, problem);
+      return true;
+    }
   }
   return false;
 }
 
 #define GABBRO_INSTANTIATE(T)                   \
-  template bool has_own_product<T>(CudaQueue&); \
   template bool subtract_product<T>(CudaQueue&, ConstView<T>, ConstView<T>, MatrixView<T>, Part);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

@@ -1,5 +1,6 @@
 // Moves data: row swaps, permutations and copies.
 
+#include "core/tuning.hpp"
 #include "magmablas/cuda/kernels.hpp"
 #include "magmablas/cuda/launch.cuh"
 #include "magmablas/cuda/row_moves.cuh"
@@ -81,7 +82,10 @@ void copy(CudaQueue& queue, ConstView<T> source, MatrixView<T> target) {
 
 template <Scalar T>
 void swap_rows(CudaQueue& queue, MatrixView<T> A, const int* pivots, Range steps) {
-  const Index cols_per_block = ceil_div<Index>(A.cols(), getenv("SW") ? atoi(getenv("SW")) : device_attribute(queue, cudaDevAttrMultiProcessorCount));
+  // A few blocks keep the memory busy with scattered rows. More would only delay everyone else's accesses.
+  const bool scattered = A.rows() - steps.begin > 4096 && A.cols() > 1024;
+  const Index blocks = scattered ? tuning<T>().scattered_swap_blocks : 4 * device_attribute(queue, cudaDevAttrMultiProcessorCount);
+  const Index cols_per_block = ceil_div(A.cols(), blocks);
   launch<swap_kernel<DeviceScalar<T>>>(queue, {ceil_div(A.cols(), cols_per_block), kSwapThreads}, strided(A),
                                        pivots, narrow(steps.begin), narrow(steps.end),
                                        narrow(cols_per_block));

@@ -9,7 +9,7 @@ namespace {
 
 // Measured on an H100 with a 16-core Xeon.
 constexpr Tuning kDouble{
-    .lu_blocks = {{{{11000, 512}, {6000, 256}, {0, 128}}}},
+    .lu_blocks = {{{{24000, 1024}, {8000, 512}, {4500, 256}, {0, 128}}}},
     .lu_hybrid_block = 256,
     .lu_panel_width = 128,
     .lu_cpu_hidden_above = Index{16} * 36000,
@@ -23,7 +23,8 @@ constexpr Tuning kDouble{
     .solve_leaf = 512,
     .solve_few_columns = 128,
     .permute_columns = 512,
-    .panel_cluster_rows = 8192,
+    .scattered_swap_blocks = 32,
+    .panel_cluster_rows = 16384,
     .panel_grid_block_rows = 512,
     .panel_register_rows = 1 << 20,
 };

@@ -57,6 +57,8 @@ struct Tuning {
   Index solve_few_columns;
   /// Most columns whose rows are permuted through workspace at once.
   Index permute_columns;
+  /// Thread blocks that swap rows of a large matrix, beside its update.
+  Index scattered_swap_blocks;
 
   /// The tallest LU panel that one cluster of thread blocks takes.
   Index panel_cluster_rows;

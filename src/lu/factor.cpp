@@ -83,20 +83,18 @@ class LuSchedule {
       steps_.factor_on_device(current);
     }
 
-    // Look-ahead. Once the panels are what takes the time, the rest waits for it, so that the next panel finds
-    // the device empty.
+    // Look-ahead. The rest waits for it, so that it and the next panel do not queue behind the rest's swaps.
     ConstView<T> L;
     previous_.order_before(critical, next);
     if (panel_bound) {
       steps_.update_in_place(current, next);
-      supply.follow(critical);
-      if (!rest.empty()) L = steps_.stage_lower(supply, current);
     } else {
       L = steps_.stage_lower(critical, current);
-      supply.follow(critical);
       steps_.solve_for_upper(critical, current, next);
       steps_.multiply(critical, L, steps_.stage_upper(critical, current, next), next);
     }
+    supply.follow(critical);
+    if (panel_bound && !rest.empty()) L = steps_.stage_lower(supply, current);
 
     // Trailing update, in two parts: the swaps and solve for each run beside the product for the other.
     TrailingUpdate update;
