@@ -76,7 +76,8 @@ TrsmForm<T> trsm_form(TriangularView<T> A, MatrixView<T> B) {
           BlasOperand(stored(B))};
 }
 
-/// Where a staged copy of A goes. That of a transposed view is conjugated, so that BLAS can take its transpose.
+/// Where a staged copy of A goes. That of a transposed view is conjugated, so that BLAS can take its
+/// transpose.
 template <class T>
 MatrixView<T> staged_form(ConstView<T> A, MatrixView<T> buffer) {
   const MatrixView<T> corner = buffer(A.all_rows(), A.all_cols());

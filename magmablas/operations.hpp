@@ -31,8 +31,8 @@ class Operations {
   /// C -= A * A1^H on and below the diagonal of C, where A1 is the first C.cols() rows of A.
   virtual void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const = 0;
 
-  /// A view with A's entries that the products take fastest as their left operand, or transposed as their right
-  /// one. It is A itself, or a copy in the top left corner of `buffer`.
+  /// A view with A's entries that the products take fastest as their left operand, or transposed as their
+  /// right one. It is A itself, or a copy in the top left corner of `buffer`.
   [[nodiscard]] virtual ConstView<T> stage(Queue& queue, ConstView<T> A, MatrixView<T> buffer) const = 0;
 
   /// B = inverse(A) * B, by substitution. A transposed B gives a solve from the right.

@@ -113,6 +113,11 @@ __device__ T multiply_add(T a, T b, T c) {
   }
 }
 
+template <class R>
+__device__ bool is_normal(R size) {
+  return (size >= (kIsDouble<R> ? R(0x1p-1022) : R(0x1p-126))) & isfinite(size);
+}
+
 /// Whether quick_reciprocal is accurate for a number of this abs1; false for zero and NaN.
 template <class T>
 __device__ bool in_quick_range(RealPart<T> size) {
@@ -200,7 +205,8 @@ __device__ inline int block_count() { return static_cast<int>(gridDim.x); }
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
 __device__ inline int warp_index() { return static_cast<int>(threadIdx.x / kWarpSize); }
 
-/// The same, in a way that tells the compiler that the lanes agree, so that branches on it need no reconvergence.
+/// The same, in a way that tells the compiler that the lanes agree, so that branches on it need no
+/// reconvergence.
 __device__ inline int uniform_warp_index() { return __shfl_sync(kAllLanes, warp_index(), 0); }
 
 template <class T>

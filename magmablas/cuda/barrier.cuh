@@ -15,20 +15,28 @@ __device__ inline unsigned shared_address(const void* pointer) {
 #define GABBRO_HOPPER_ASM(...) __trap()
 #endif
 
-/// Hopper's barrier in shared memory. A phase ends when its arrivals, and the bytes that they announced, are in.
+/// Hopper's barrier in shared memory. A phase ends when its arrivals, and the bytes that they announced, are
+/// in.
 class PhaseBarrier {
  public:
   /// A barrier of the block or cluster must follow before any use.
   __device__ void initialize([[maybe_unused]] int arrivals) {
-    GABBRO_HOPPER_ASM("mbarrier.init.shared::cta.b64 [%0], %1; fence.mbarrier_init.release.cluster;" ::"r"(address()),
-                      "r"(arrivals) : "memory");
+    GABBRO_HOPPER_ASM(
+        "mbarrier.init.shared::cta.b64 [%0], %1; fence.mbarrier_init.release.cluster;" ::"r"(address()),
+        "r"(arrivals)
+        : "memory");
   }
 
-  __device__ void arrive() { GABBRO_HOPPER_ASM("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory"); }
+  __device__ void arrive() {
+    GABBRO_HOPPER_ASM("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory");
+  }
 
   __device__ void arrive_expecting_if([[maybe_unused]] bool wanted, [[maybe_unused]] int bytes) {
-    GABBRO_HOPPER_ASM("{ .reg .pred wanted; setp.ne.s32 wanted, %0, 0; @wanted mbarrier.arrive.expect_tx.shared::cta.b64 _, [%1], %2; }"
-        ::"r"(static_cast<int>(wanted)), "r"(address()), "r"(bytes) : "memory");
+    GABBRO_HOPPER_ASM(
+        "{ .reg .pred wanted; setp.ne.s32 wanted, %0, 0; @wanted mbarrier.arrive.expect_tx.shared::cta.b64 "
+        "_, [%1], %2; }" ::"r"(static_cast<int>(wanted)),
+        "r"(address()), "r"(bytes)
+        : "memory");
   }
 
   /// Waits for the end of a phase, counted from 0; it must be the current one or the one before.
@@ -36,7 +44,9 @@ class PhaseBarrier {
     GABBRO_HOPPER_ASM(
         "{ .reg .pred done;\n"
         "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
-        "@!done bra again; }" ::"r"(address()), "r"(phase & 1) : "memory");
+        "@!done bra again; }" ::"r"(address()),
+        "r"(phase & 1)
+        : "memory");
   }
 
   [[nodiscard]] __device__ unsigned address() const { return shared_address(&state_); }

@@ -6,13 +6,16 @@ namespace gabbro::cuda {
 
 constexpr int kMostClusterBlocks = 16;
 
-__device__ inline void sync_cluster() { GABBRO_HOPPER_ASM("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+__device__ inline void sync_cluster() {
+  GABBRO_HOPPER_ASM("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
 
 /// The exchange of pivots on Hopper, where the blocks of a cluster write to each other's shared memory.
 ///
-/// An election is a chain of latencies in which every branch counts, so it has none. It compares the leading bits
-/// of the sizes alone, and tells every thread if they did not decide; the caller then holds an exact election.
-/// Elections alternate between two buffers: no block gets two ahead, since each needs a bid from all.
+/// An election is a chain of latencies in which every branch counts, so it has none. It compares the leading
+/// bits of the sizes alone, and tells every thread if they did not decide; the caller then holds an exact
+/// election. Elections alternate between two buffers: no block gets two ahead, since each needs a bid from
+/// all.
 template <class T, int Batch, int Width>
 class ClusterExchange {
  public:
@@ -65,7 +68,8 @@ class ClusterExchange {
 #pragma unroll
     for (int turn = 0; turn < kLanes / 8; ++turn) {
       const int block = (thread_index() + turn * warps_ * kWarpSize) / kLanes;
-      send_if((part == lane_index() % kLanes) & (block < block_count()), data, chunk(inbox[block_index()], part), barrier, block);
+      send_if((part == lane_index() % kLanes) & (block < block_count()), data,
+              chunk(inbox[block_index()], part), barrier, block);
     }
     barrier.wait(step >> 1);
 
@@ -102,20 +106,24 @@ class ClusterExchange {
   }
 
   __device__ static void store_if(bool wanted, Chunk& place, Chunk data) {
-    asm volatile("{ .reg .pred wanted; setp.ne.s32 wanted, %0, 0; @wanted st.shared.v4.b32 [%1], {%2,%3,%4,%5}; }" ::"r"(
-                     static_cast<int>(wanted)), "r"(shared_address(&place)), "r"(data.x), "r"(data.y), "r"(data.z), "r"(data.w)
-                 : "memory");
+    asm volatile(
+        "{ .reg .pred wanted; setp.ne.s32 wanted, %0, 0; @wanted st.shared.v4.b32 [%1], {%2,%3,%4,%5}; }" ::
+            "r"(static_cast<int>(wanted)),
+        "r"(shared_address(&place)), "r"(data.x), "r"(data.y), "r"(data.z), "r"(data.w)
+        : "memory");
   }
 
   /// Writes to the same place in another block's shared memory, and counts the bytes at its barrier.
-  __device__ static void send_if([[maybe_unused]] bool wanted, [[maybe_unused]] Chunk data, [[maybe_unused]] const Chunk& place,
+  __device__ static void send_if([[maybe_unused]] bool wanted, [[maybe_unused]] Chunk data,
+                                 [[maybe_unused]] const Chunk& place,
                                  [[maybe_unused]] const PhaseBarrier& barrier, [[maybe_unused]] int block) {
     GABBRO_HOPPER_ASM(
         "{ .reg .b32 place, barrier; .reg .pred wanted; setp.ne.s32 wanted, %0, 0;\n"
         "mapa.shared::cluster.u32 place, %1, %3;\n"
         "mapa.shared::cluster.u32 barrier, %2, %3;\n"
-        "@wanted st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [place], {%4,%5,%6,%7}, [barrier]; }" ::"r"(
-            static_cast<int>(wanted)), "r"(shared_address(&place)), "r"(barrier.address()), "r"(block), "r"(data.x), "r"(data.y),
+        "@wanted st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [place], {%4,%5,%6,%7}, "
+        "[barrier]; }" ::"r"(static_cast<int>(wanted)),
+        "r"(shared_address(&place)), "r"(barrier.address()), "r"(block), "r"(data.x), "r"(data.y),
         "r"(data.z), "r"(data.w)
         : "memory");
   }

@@ -10,8 +10,9 @@ namespace gabbro::cuda {
 
 enum class Part : std::uint8_t { kWhole, kLower, kUpper };
 
-/// C -= A * B in a part of C; cuBLAS loses much of its speed at odd leading dimensions, at small depths and on
-/// triangles. Returns false, having done nothing, unless this is double precision on Hopper with staged operands.
+/// C -= A * B in a part of C; cuBLAS loses much of its speed at odd leading dimensions, at small depths and
+/// on triangles. Returns false, having done nothing, unless this is double precision on Hopper with staged
+/// operands.
 template <Scalar T>
 bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part);
 
@@ -19,9 +20,10 @@ bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixVi
 template <Scalar T>
 void substitute_tiles(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B);
 
-/// For one column. Returns false, having done nothing, if A is too large for the queue's mailbox.
+/// Column by column, with less latency. Returns false, having done nothing, if there are too many for that to
+/// pay.
 template <Scalar T>
-bool substitute_vector(CudaQueue& queue, TriangularView<T> A, MatrixView<T> b);
+bool substitute_vectors(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B);
 
 template <Scalar T>
 void factor_cholesky_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output);

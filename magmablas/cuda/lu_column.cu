@@ -46,7 +46,8 @@ __global__ void __launch_bounds__(kThreads) scale_kernel(Strided<T> a, PanelOutp
   if (first_row() == 0 && abs1(pivot) == 0) atomicCAS(output.info, 0, static_cast<int>(output.offset) + 1);
   const T reciprocal = quick_reciprocal(pivot);
   for (Index row = first_row() + 1; row < a.rows; row += row_step()) {
-    a.data[row] = in_quick_range<T>(abs1(pivot)) ? a.data[row] * reciprocal : careful_multiplier(a.data[row], pivot);
+    a.data[row] =
+        in_quick_range<T>(abs1(pivot)) ? a.data[row] * reciprocal : careful_multiplier(a.data[row], pivot);
   }
 }
 

@@ -12,12 +12,13 @@ namespace {
 constexpr int kMostRowsPerThread = 4;
 constexpr Index kLeastBlockRows = 4 * kWarpSize;
 
-/// A thread keeps up to 512 bytes of the sub-panel, and a row of it has up to 256.
+/// A thread keeps up to 512 bytes of the sub-panel, and a lane takes one of its columns.
 template <class T, int Rows, bool Cluster>
-using PanelOf = LuPanel<T, Rows, std::min<int>({32, 256 / sizeof(T), 512 / sizeof(T) / Rows}), Cluster>;
+using PanelOf = LuPanel<T, Rows, std::min<int>(kWarpSize, 512 / sizeof(T) / Rows), Cluster>;
 
 template <class T, int Rows, bool Cluster>
-__global__ void __launch_bounds__(kPanelThreads, 1) panel_kernel(const __grid_constant__ PanelProblem<T> problem) {
+__global__ void __launch_bounds__(kPanelThreads, 1)
+    panel_kernel(const __grid_constant__ PanelProblem<T> problem) {
   PanelOf<T, Rows, Cluster>(problem).factor();
 }
 
@@ -42,7 +43,8 @@ struct Spread {
 
 /// The fewest rows for each block, from `least` up, with which `blocks` blocks hold the panel.
 std::optional<Spread> spread_over(Residency residency, Index blocks, Index rows, Index least) {
-  for (Index rows_per_block = least; rows_per_block <= kMostRowsPerThread * kPanelThreads; rows_per_block *= 2) {
+  for (Index rows_per_block = least; rows_per_block <= kMostRowsPerThread * kPanelThreads;
+       rows_per_block *= 2) {
     if (rows <= blocks * rows_per_block) return Spread{residency, rows_per_block};
   }
   return std::nullopt;
@@ -53,7 +55,8 @@ std::optional<Spread> choose_spread(const CudaQueue& queue, Index rows) {
   const Tuning tuned = tuning<T>();
   if (rows > tuned.panel_register_rows) return std::nullopt;
   if (rows <= tuned.panel_cluster_rows) {
-    const auto spread = spread_over(Residency::kCluster, largest_cluster<DeviceScalar<T>>(queue), rows, kLeastBlockRows);
+    const auto spread =
+        spread_over(Residency::kCluster, largest_cluster<DeviceScalar<T>>(queue), rows, kLeastBlockRows);
     if (spread) return spread;
   }
   const Index blocks = std::min(device_attribute(queue, cudaDevAttrMultiProcessorCount), kMostGridBlocks);
@@ -62,7 +65,8 @@ std::optional<Spread> choose_spread(const CudaQueue& queue, Index rows) {
 
 template <class T, int Rows, bool Cluster>
 void launch_panel(CudaQueue& queue, Strided<T> A, PanelOutput output, Spread spread) {
-  const PanelProblem<T> problem{A, output, narrow(spread.rows_per_block / Rows / kWarpSize), queue.mailbox(kMostPanelCols)};
+  const PanelProblem<T> problem{A, output, narrow(spread.rows_per_block / Rows / kWarpSize),
+                                queue.mailbox(kMostPanelCols)};
   const Grid grid{ceil_div<Index>(A.rows, spread.rows_per_block), kPanelThreads,
                   sizeof(typename PanelOf<T, Rows, Cluster>::Shared), spread.residency};
   launch<panel_kernel<T, Rows, Cluster>>(queue, grid, problem);
@@ -80,8 +84,10 @@ void factor_lu_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output) {
   using D = DeviceScalar<T>;
   const Spread spread = choose_spread<T>(queue, A.rows()).value();
   const bool cluster = spread.residency == Residency::kCluster;
-  auto* launcher = cluster ? launch_panel<D, kMostRowsPerThread, true> : launch_panel<D, kMostRowsPerThread, false>;
-  if (spread.rows_per_block <= 2 * kPanelThreads) launcher = cluster ? launch_panel<D, 2, true> : launch_panel<D, 2, false>;
+  auto* launcher =
+      cluster ? launch_panel<D, kMostRowsPerThread, true> : launch_panel<D, kMostRowsPerThread, false>;
+  if (spread.rows_per_block <= 2 * kPanelThreads)
+    launcher = cluster ? launch_panel<D, 2, true> : launch_panel<D, 2, false>;
   if (cluster && spread.rows_per_block <= kPanelThreads) launcher = launch_panel<D, 1, true>;
   launcher(queue, strided(A), output, spread);
 }

@@ -2,10 +2,10 @@
 
 // A whole LU panel in one launch, so that it waits for multiprocessors once when it runs beside an update.
 //
-// Each thread owns Rows whole rows and holds Width columns of them, a sub-panel, in registers. Rows do not move
-// until the end; a thread tracks the position that LAPACK's swaps would have given each. Columns are eliminated in
-// narrow batches, which keeps the message for each pivot short. A finished batch is applied to the rest of its
-// sub-panel at once, and to each later sub-panel when that is loaded.
+// Each thread owns Rows whole rows and holds Width columns of them, a sub-panel, in registers. Rows do not
+// move until the end; a thread tracks the position that LAPACK's swaps would have given each. Columns are
+// eliminated in narrow batches, which keeps the message for each pivot short. A finished batch is applied to
+// the rest of its sub-panel at once, and to each later sub-panel when that is loaded.
 
 #include <cooperative_groups.h>
 
@@ -54,8 +54,9 @@ class LuPanel {
         A_(problem.A),
         shared_(shared_memory<Shared>()),
         cluster_(shared_.cluster, problem.row_warps),
- grid_(shared_.grid, problem.mailbox, problem.row_warps) {
-    const int first_row = (block_index() * problem.row_warps + warp_index()) * Rows * kWarpSize + lane_index();
+        grid_(shared_.grid, problem.mailbox, problem.row_warps) {
+    const int first_row =
+        (block_index() * problem.row_warps + warp_index()) * Rows * kWarpSize + lane_index();
     own_ = A_.data + first_row;
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
@@ -72,10 +73,10 @@ class LuPanel {
       for (int first = 0; first < A_.cols; first += Width) factor_sub_panel(first);
     }
     if constexpr (Cluster) {
- sync_cluster();
- } else {
- cooperative_groups::this_grid().sync();
- }
+      sync_cluster();
+    } else {
+      cooperative_groups::this_grid().sync();
+    }
     if (block_index() == 0 && warp_index() == 0) report_zero_pivot();
     if (problem_.output.pivots != nullptr) swap_rows();
   }
@@ -92,12 +93,14 @@ class LuPanel {
 #pragma unroll
     for (int c = 0; c < Count; ++c, column += A_.col_stride) {
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) visit(r, c, column + r * kWarpSize, pivot_steps_[r] != kNoRow && c < A_.cols - first);
+      for (int r = 0; r < Rows; ++r)
+        visit(r, c, column + r * kWarpSize, pivot_steps_[r] != kNoRow && c < A_.cols - first);
     }
   }
 
   __device__ void factor_sub_panel(int first) {
-    for_each_entry<Width>(first, [&](int r, int c, const T* entry, bool exists) { a_[r][c] = exists ? *entry : T{}; });
+    for_each_entry<Width>(
+        first, [&](int r, int c, const T* entry, bool exists) { a_[r][c] = exists ? *entry : T{}; });
     int live = min(Width, (A_.cols - first + kBatch - 1) / kBatch * kBatch);
 #pragma unroll 1
     for (int step = 0;; step += kBatch) {
@@ -147,7 +150,8 @@ class LuPanel {
       };
       bool doubtful = true;
       if constexpr (Cluster) {
-        const auto result = cluster_.elect(step, k % 2, own.pivot, !in_quick_range<T>(abs1(own.pivot.row[k])));
+        const auto result =
+            cluster_.elect(step, k % 2, own.pivot, !in_quick_range<T>(abs1(own.pivot.row[k])));
         adopt(result.winner);
         doubtful = __any_sync(kAllLanes, result.doubtful);
       }
@@ -183,18 +187,22 @@ class LuPanel {
     RowPart<T, kBatch> row;
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      const bool runs = (pivot_steps_[r] == kNotYet) & ((problem_.output.pivots != nullptr) | (positions_[r] == step));
-      const Bid bid{select<std::uint64_t>(runs, size_bits(a_[r][k]), 0), select(runs, positions_[r], Bid::kNowhere), 0};
+      const bool runs =
+          (pivot_steps_[r] == kNotYet) & ((problem_.output.pivots != nullptr) | (positions_[r] == step));
+      const Bid bid{select<std::uint64_t>(runs, size_bits(a_[r][k]), 0),
+                    select(runs, positions_[r], Bid::kNowhere), 0};
       const bool better = r == 0 || bid.beats(best);
-      best = r == 0 ? bid : Bid{select(better, bid.size, best.size), select(better, bid.position, best.position), 0};
+      best = r == 0
+                 ? bid
+                 : Bid{select(better, bid.size, best.size), select(better, bid.position, best.position), 0};
 #pragma unroll
       for (int c = 0; c < kBatch; ++c) row[c] = r == 0 ? a_[r][c] : select(better, a_[r][c], row[c]);
     }
     return {best, {best.leading_bits(), best.position, quick_reciprocal(row[k]), row}};
   }
 
-  /// Applies the batch that starts at `step` to the first `live` columns in the registers. Its pivot rows become
-  /// rows of U like any other, since `lower` is zero for them from their own step on.
+  /// Applies the batch that starts at `step` to the first `live` columns in the registers. Its pivot rows
+  /// become rows of U like any other, since `lower` is zero for them from their own step on.
   __device__ void apply(int step, int round, const Batch& lower, int live) {
     Row* const scratch = shared_.scratch[warp_index()];
     unsigned owned = 0;
@@ -272,7 +280,8 @@ class LuPanel {
     }
     const int share = (A_.cols + block_count() - 1) / block_count();
     const int begin = block_index() * share;
-    move_rows<256 / sizeof(T)>(A_, begin, min(A_.cols, begin + share), trace_swaps(shared_.pivot_positions, 0, A_.cols));
+    move_rows<256 / sizeof(T)>(A_, begin, min(A_.cols, begin + share),
+                               trace_swaps(shared_.pivot_positions, 0, A_.cols));
   }
 
   const PanelProblem<T>& problem_;

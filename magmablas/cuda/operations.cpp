@@ -41,7 +41,8 @@ class CudaOperations final : public Operations<T> {
   void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const override {
     if (C.empty() || A.empty()) return;
     const auto [square, below] = C.all_rows().split_after(C.cols());
-    if (cuda::subtract_product<T>(cuda_queue(queue), A, adjoint(A.rows(square)), C, cuda::Part::kLower)) return;
+    if (cuda::subtract_product<T>(cuda_queue(queue), A, adjoint(A.rows(square)), C, cuda::Part::kLower))
+      return;
     // cuBLAS is faster on rectangles than on triangles.
     if (const Index leaf = tuning<T>().triangle_leaf; C.cols() > leaf) {
       const auto [left, right] = C.all_cols().halve(leaf);
@@ -68,7 +69,7 @@ class CudaOperations final : public Operations<T> {
 
   void substitute(Queue& queue, TriangularView<T> A, MatrixView<T> B) const override {
     if (B.empty()) return;
-    if (B.cols() == 1 && cuda::substitute_vector(cuda_queue(queue), A, B)) return;
+    if (cuda::substitute_vectors(cuda_queue(queue), A, B)) return;
     cuda::substitute_tiles(cuda_queue(queue), A, B);
   }
 

@@ -42,7 +42,9 @@ __device__ auto& chunk(Value& value, int index) {
 }
 
 /// A barrier for the first `warps` warps of a block, which own its rows.
-__device__ inline void sync_owners(int warps) { asm volatile("bar.sync 1, %0;" ::"r"(warps * kWarpSize) : "memory"); }
+__device__ inline void sync_owners(int warps) {
+  asm volatile("bar.sync 1, %0;" ::"r"(warps * kWarpSize) : "memory");
+}
 
 template <class Visit>
 __device__ void for_each_bit(unsigned bits, Visit visit) {

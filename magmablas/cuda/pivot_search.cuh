@@ -61,7 +61,8 @@ __device__ __noinline__ inline int best_lane_among_ties(std::uint64_t size, int 
 
 /// The lane that holds the warp's best bid; the first if none has one.
 __device__ inline int best_lane(const Bid& bid) {
-  // The leading bits nearly always decide. Lanes without a bid rank lowest, and differ so that they do not tie.
+  // The leading bits nearly always decide. Lanes without a bid rank lowest, and differ so that they do not
+  // tie.
   const unsigned key = bid.position == Bid::kNowhere ? (kWarpSize - 1 - lane_index()) * kWarpSize
                                                      : max(bid.leading_bits(), 1U * kWarpSize * kWarpSize);
   const Lead leader = lead(key, lane_index());
@@ -82,7 +83,8 @@ __device__ int best_of_many(int count, BidAt bid_at) {
   return from_lane(index, best_lane(best));
 }
 
-/// An entry below a pivot as it goes into L, where quick_reciprocal does not serve. LAPACK leaves those below a zero.
+/// An entry below a pivot as it goes into L, where quick_reciprocal does not serve. LAPACK leaves those below
+/// a zero.
 template <class T>
 __device__ T careful_multiplier(T entry, T pivot) {
   return abs1(pivot) == 0 ? entry : divide(entry, pivot);

@@ -1,5 +1,6 @@
-// The trailing update on Hopper's FP64 tensor cores: C -= A * B^H, for a C of any alignment and for trapezoids. The copy engine
-// feeds a ring of stages in shared memory, and the warps never meet at a block barrier while they multiply.
+// The trailing update on Hopper's FP64 tensor cores: C -= A * B^H, for a C of any alignment and for
+// trapezoids. The copy engine feeds a ring of stages in shared memory, and the warps never meet at a block
+// barrier while they multiply.
 
 #include "magmablas/cuda/barrier.cuh"
 #include "magmablas/cuda/kernels.hpp"
@@ -98,8 +99,10 @@ __device__ void start_box_copy([[maybe_unused]] Tile& tile, [[maybe_unused]] con
                                [[maybe_unused]] int row, [[maybe_unused]] int col,
                                [[maybe_unused]] const PhaseBarrier& filled) {
   GABBRO_HOPPER_ASM(
-      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];" ::"r"(
-          shared_address(&tile)), "l"(&map), "r"(row), "r"(col), "r"(filled.address()) : "memory");
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], "
+      "[%4];" ::"r"(shared_address(&tile)),
+      "l"(&map), "r"(row), "r"(col), "r"(filled.address())
+      : "memory");
 }
 
 /// Lets memory deliver C while the warps multiply.
@@ -136,8 +139,11 @@ __device__ void subtract_in_memory(const Strided<T>& C, const typename S::Warp& 
       for_each([&](const T& entry, int i, int j) { old[j][i] = entry; });
       for_each([&](T& entry, int i, int j) { entry = old[j][i] - product(i, first + j); });
     } else {
-      // The L2 cache subtracts, so the warp does not wait for the old value. One term each keeps it repeatable.
-      for_each([&](T& entry, int i, int j) { asm volatile("red.global.add.f64 [%0], %1;" ::"l"(&entry), "d"(-product(i, first + j))); });
+      // The L2 cache subtracts, so the warp does not wait for the old value. One term each keeps it
+      // repeatable.
+      for_each([&](T& entry, int i, int j) {
+        asm volatile("red.global.add.f64 [%0], %1;" ::"l"(&entry), "d"(-product(i, first + j)));
+      });
     }
   }
 }
@@ -175,17 +181,21 @@ __global__ void __maxnreg__(S::kRegisters) product_kernel(const __grid_constant_
 #pragma unroll 1
   for (unsigned slab = 0; slab < static_cast<unsigned>(slabs); ++slab) {
     const unsigned stage = slab % S::kStages;
+    // Released only now that the products have consumed it: an arrival can overtake loads that are in flight,
+    // and the copy engine is not ordered after them.
+    __syncwarp();
+    if (slab > 0 && lane_index() == 0) shared.emptied[(slab - 1) % S::kStages].arrive();
     shared.filled[stage].wait(slab / S::kStages);
     const WarpRows<typename S::TileA> a{shared.stages[stage].a, S::warp_row(), false};
     const WarpRows<typename S::TileB> b{shared.stages[stage].b, S::warp_col(), true};
 #pragma unroll
     for (int k = 0; k < S::kDepth; k += kProductStep) product.add(product.read(a, b, k));
-    __syncwarp();
-    if (lane_index() == 0) shared.emptied[stage].arrive();
 
     // The warps take turns to refill the stage before this one, which the others have had time to leave.
-    if (const unsigned used = slab - 1; slab > 0 && used + S::kStages < slabs && thread_index() == slab % S::kWarps * kWarpSize) {
+    if (const unsigned used = slab - 1;
+        slab > 0 && used + S::kStages < slabs && thread_index() == slab % S::kWarps * kWarpSize) {
       shared.emptied[used % S::kStages].wait(used / S::kStages);
+      GABBRO_HOPPER_ASM("fence.proxy.async.shared::cta;" ::: "memory");
       fetch(used + S::kStages, used % S::kStages);
     }
     if (slab == max(0, slabs - 6)) prefetch_tile<S>(C);
@@ -194,7 +204,8 @@ __global__ void __maxnreg__(S::kRegisters) product_kernel(const __grid_constant_
   if (has_bottom_left && has_top_right && C.contains(S::kRows - 1, S::kCols - 1)) {
     subtract_in_memory<S>(C, product, [](int, int) { return true; });
   } else {
-    subtract_in_memory<S>(C, product, [&](int i, int j) { return C.contains(i, j) && order.in_part(row + i, col + j); });
+    subtract_in_memory<S>(C, product,
+                          [&](int i, int j) { return C.contains(i, j) && order.in_part(row + i, col + j); });
   }
 }
 
@@ -205,7 +216,8 @@ bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixVi
   if constexpr (kIsDouble<DeviceScalar<T>>) {
     using S = Shape<DeviceScalar<T>>;
     if (C.is_transposed()) {
-      return subtract_product<T>(queue, transposed(B), transposed(A), transposed(C), part == Part::kLower ? Part::kUpper : part);
+      return subtract_product<T>(queue, transposed(B), transposed(A), transposed(C),
+                                 part == Part::kLower ? Part::kUpper : part);
     }
     B = adjoint(B);
     if (is_mappable(A) && is_mappable(B) && !A.is_conjugated() && !B.is_conjugated() &&
@@ -215,14 +227,15 @@ bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixVi
                                       strided(C),
                                       {narrow(C.rows()), narrow(C.cols()), part},
                                       narrow(A.cols())};
-      launch<product_kernel<S>>(queue, {problem.order.count(), S::kThreads, sizeof(typename S::Shared)}, problem);
+      launch<product_kernel<S>>(queue, {problem.order.count(), S::kThreads, sizeof(typename S::Shared)},
+                                problem);
       return true;
     }
   }
   return false;
 }
 
-#define GABBRO_INSTANTIATE(T)                   \
+#define GABBRO_INSTANTIATE(T) \
   template bool subtract_product<T>(CudaQueue&, ConstView<T>, ConstView<T>, MatrixView<T>, Part);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

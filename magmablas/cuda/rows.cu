@@ -20,7 +20,7 @@ __global__ void __launch_bounds__(kSwapThreads, 5)
     if (thread_index() < count) group[thread_index()] = pivots[first + thread_index()];
     __syncthreads();
     move_rows<64 / sizeof(T)>(A, first_col, first_col + min(cols_per_block, A.cols - first_col),
-              trace_swaps(group, first, count));
+                              trace_swaps(group, first, count));
   }
 }
 
@@ -50,7 +50,8 @@ constexpr int kCopyThreads = 256;
 
 /// Reads and writes along memory whichever way the source lies.
 template <class T>
-__global__ void __launch_bounds__(kCopyThreads, 5) copy_kernel(Strided<const T> source, Strided<T> target, int row_blocks) {
+__global__ void __launch_bounds__(kCopyThreads, 5)
+    copy_kernel(Strided<const T> source, Strided<T> target, int row_blocks) {
   __shared__ T tile[kCopyTile][kCopyTile + 1];
   constexpr int kStep = kCopyThreads / kCopyTile;
   const int top = block_index() % row_blocks * kCopyTile;
@@ -84,7 +85,8 @@ template <Scalar T>
 void swap_rows(CudaQueue& queue, MatrixView<T> A, const int* pivots, Range steps) {
   // A few blocks keep the memory busy with scattered rows. More would only delay everyone else's accesses.
   const bool scattered = A.rows() - steps.begin > 4096 && A.cols() > 1024;
-  const Index blocks = scattered ? tuning<T>().scattered_swap_blocks : 4 * device_attribute(queue, cudaDevAttrMultiProcessorCount);
+  const Index blocks = scattered ? tuning<T>().scattered_swap_blocks
+                                 : 4 * device_attribute(queue, cudaDevAttrMultiProcessorCount);
   const Index cols_per_block = ceil_div(A.cols(), blocks);
   launch<swap_kernel<DeviceScalar<T>>>(queue, {ceil_div(A.cols(), cols_per_block), kSwapThreads}, strided(A),
                                        pivots, narrow(steps.begin), narrow(steps.end),
@@ -101,7 +103,7 @@ void gather_rows(CudaQueue& queue, ConstView<T> source, const int* rows, MatrixV
 
 #define GABBRO_INSTANTIATE(T)                                               \
   template void swap_rows<T>(CudaQueue&, MatrixView<T>, const int*, Range); \
-  template void copy<T>(CudaQueue&, ConstView<T>, MatrixView<T>); \
+  template void copy<T>(CudaQueue&, ConstView<T>, MatrixView<T>);           \
   template void gather_rows<T>(CudaQueue&, ConstView<T>, const int*, MatrixView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

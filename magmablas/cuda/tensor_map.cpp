@@ -13,11 +13,13 @@ auto* encoder() {
   static auto* const encode = [] {
     void* entry = nullptr;
 #if CUDART_VERSION >= 12050
-    check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &entry, 12000, cudaEnableDefault, nullptr));
+    check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &entry, 12000, cudaEnableDefault,
+                                           nullptr));
 #else
     check(cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &entry, cudaEnableDefault, nullptr));
 #endif
-    if (entry == nullptr) throw Error(MAGMA_ERR_NOT_SUPPORTED, "the CUDA driver lacks cuTensorMapEncodeTiled");
+    if (entry == nullptr)
+      throw Error(MAGMA_ERR_NOT_SUPPORTED, "the CUDA driver lacks cuTensorMapEncodeTiled");
     return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(entry);
   }();
   return encode;
@@ -35,9 +37,11 @@ CUtensorMap tensor_map(ConstView<T> A, int box_rows, int box_cols) {
   CUtensorMap map;
   const CUresult status = encoder()(
       &map, sizeof(Real<T>) == 8 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT64 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2,
-      const_cast<T*>(A.data()), shape.data(), &column_bytes, box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-      CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  if (status != CUDA_SUCCESS) throw Error(MAGMA_ERR_UNKNOWN, "cuTensorMapEncodeTiled gave " + std::to_string(status));
+      const_cast<T*>(A.data()), shape.data(), &column_bytes, box.data(), steps.data(),
+      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  if (status != CUDA_SUCCESS)
+    throw Error(MAGMA_ERR_UNKNOWN, "cuTensorMapEncodeTiled gave " + std::to_string(status));
   return map;
 }
 

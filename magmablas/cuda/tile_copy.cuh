@@ -12,11 +12,15 @@ namespace gabbro::cuda {
 template <int Bytes>
 __device__ void start_copy(unsigned target, const void* source, bool exists) {
   if constexpr (Bytes == 16) {
-    asm volatile("{ .reg .pred zero; setp.eq.s32 zero, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, zero; }" ::"r"(target),
-                 "l"(source), "r"(static_cast<int>(exists)));
+    asm volatile(
+        "{ .reg .pred zero; setp.eq.s32 zero, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, zero; }" ::"r"(
+            target),
+        "l"(source), "r"(static_cast<int>(exists)));
   } else {
-    asm volatile("{ .reg .pred zero; setp.eq.s32 zero, %2, 0; cp.async.ca.shared.global [%0], [%1], %3, zero; }" ::"r"(target),
-                 "l"(source), "r"(static_cast<int>(exists)), "n"(Bytes));
+    asm volatile(
+        "{ .reg .pred zero; setp.eq.s32 zero, %2, 0; cp.async.ca.shared.global [%0], [%1], %3, zero; }" ::"r"(
+            target),
+        "l"(source), "r"(static_cast<int>(exists)), "n"(Bytes));
   }
 }
 
@@ -31,59 +35,49 @@ __device__ void wait_for_copies() {
 /// The columns that a SlabReader copies at once.
 constexpr int kSlab = 16;
 
-/// Copies the first Rows rows of a matrix, as stored, to shared memory slab by slab, with zeros beyond its edges.
-/// A thread's copies of one slab lie at equal steps, so all but an addition for each is worked out once.
-template <class T, int Rows, int Threads>
+/// Copies the first Rows rows of a matrix, as stored, to shared memory slab by slab, with zeros below its
+/// last row. A slab keeps the matrix's orientation, since scattered copies are several times slower.
+template <class T, int Rows, int Threads, bool RowMajor>
 class SlabReader {
  public:
-  using Slab = SharedTile<T, Rows, kSlab>;
+  using Slab = std::conditional_t<RowMajor, RowMajorTile<T, Rows, kSlab>, SharedTile<T, Rows, kSlab>>;
 
   __device__ explicit SlabReader(const Strided<const T>& source) : slab_step_(kSlab * source.col_stride) {
-    const auto column_starts = reinterpret_cast<std::uintptr_t>(source.data) | source.col_stride * sizeof(T);
-    wide_ = kRun > 1 && source.row_stride == 1 && column_starts % 16 == 0 && source.rows >= Rows;
-    int row = 0;
-    int row_step = 0;
-    if (source.is_column_major()) {
-      const int run = wide_ ? kRun : 1;
-      row = thread_index() * run % Rows;
-      col_ = thread_index() * run / Rows;
-      col_step_ = Threads * run / Rows;
-    } else {
-      // Half a warp copies 4 x 4 entries, which fills whole sectors and meets no bank twice.
-      row = thread_index() / 4 % 4 + thread_index() / 64 * 4;
-      col_ = thread_index() % 4 + thread_index() / 16 % 4 * 4;
-      row_step = Threads / kSlab;
-    }
-    next_ = &source(row, col_);
-    step_ = row_step * source.row_stride + col_step_ * source.col_stride;
-    target_ = (row + col_ * Slab::kStride) * sizeof(T);
-    target_step_ = (row_step + col_step_ * Slab::kStride) * sizeof(T);
-    const int rows_left = min(Rows, source.rows) - row;
-    copies_ = rows_left <= 0 ? 0 : row_step == 0 ? kCopies : (rows_left - 1) / (Threads / kSlab) + 1;
+    const Index along = RowMajor ? source.col_stride : source.row_stride;
+    const Index across = RowMajor ? source.row_stride : source.col_stride;
+    const auto line_starts = reinterpret_cast<std::uintptr_t>(source.data) | across * sizeof(T);
+    wide_ = kRun > 1 && along == 1 && line_starts % 16 == 0 && source.rows >= Rows;
+    const int run = wide_ ? kRun : 1;
+    const int place = thread_index() * run % kLineLength;
+    const int line = thread_index() * run / kLineLength;
+    next_ = source.data + place * along + line * across;
+    step_ = run * kLinesAtOnce * across;
+    target_ = (place + line * Slab::kStride) * sizeof(T);
+    lines_ = RowMajor ? source.rows - line : place < source.rows ? kSlab : 0;
   }
 
-  /// Starts to copy the next slab, of which `cols` columns exist.
-  __device__ void start(Slab& slab, int cols = kSlab) {
-    int copies = copies_;
-    if (cols < kSlab) copies = cols <= col_ ? 0 : col_step_ == 0 ? copies : min(copies, (cols - col_ - 1) / col_step_ + 1);
+  __device__ void start_next(Slab& slab) {
     if (wide_) {
-      start<kRun>(shared_address(&slab) + target_, copies);
+      start<kRun>(shared_address(&slab) + target_);
     } else {
-      start<1>(shared_address(&slab) + target_, copies);
+      start<1>(shared_address(&slab) + target_);
     }
     next_ += slab_step_;
   }
 
  private:
   static constexpr int kRun = 16 / sizeof(T);
-  static constexpr int kCopies = Rows * kSlab / Threads;
+  /// A line is a row or column that is contiguous in memory.
+  static constexpr int kLineLength = RowMajor ? kSlab : Rows;
+  static constexpr int kLinesAtOnce = Threads / kLineLength;
 
   template <int Run>
-  __device__ void start(unsigned target, int copies) const {
+  __device__ void start(unsigned target) const {
     const T* source = next_;
 #pragma unroll
-    for (int copy = 0; copy < kCopies / Run; ++copy, source += step_, target += target_step_) {
-      start_copy<Run * sizeof(T)>(target, source, copy < copies);
+    for (int line = 0; line < Rows * kSlab / kLineLength; line += Run * kLinesAtOnce, source += step_) {
+      start_copy<Run * sizeof(T)>(target + line * Slab::kStride * sizeof(T), source,
+                                  Run > 1 || line < lines_);
     }
   }
 
@@ -91,52 +85,66 @@ class SlabReader {
   Index step_;
   Index slab_step_;
   unsigned target_;
-  unsigned target_step_;
-  int copies_;
-  int col_;
-  int col_step_ = 0;
+  /// How many lines exist, from this thread's first.
+  int lines_;
   bool wide_;
 };
 
-/// Starts to copy the top left corner of `source` into a square tile.
+/// A thread's share of a square tile: it walks along one row of a column-major matrix, or down one column of
+/// a row-major one, so that a warp's accesses are adjacent in global memory.
 template <int Threads, class T, int Order>
-__device__ void start_load(SharedTile<T, Order, Order>& tile, const Strided<const T>& source) {
-  using Reader = SlabReader<T, Order, Threads>;
-  Reader reader(source);
-#pragma unroll 1
-  for (int col = 0; col < Order; col += kSlab) {
-    reader.start(reinterpret_cast<typename Reader::Slab&>(tile(0, col)), source.cols - col);
+class TileWalk {
+ public:
+  static constexpr int kStep = Threads / Order;
+  static constexpr int kCount = Order / kStep;
+
+  __device__ TileWalk(const Strided<T>& matrix, bool lower_only) {
+    constexpr int kStride = SharedTile<std::remove_const_t<T>, Order, Order>::kStride;
+    const bool along_row = matrix.is_column_major();
+    const int line = thread_index() % Order;
+    const int start = thread_index() / Order;
+    begin_ = (lower_only && !along_row ? line : 0) - start;
+    end_ = along_row ? (line < matrix.rows ? matrix.cols : 0) : (line < matrix.cols ? matrix.rows : 0);
+    end_ = (lower_only && along_row ? min(end_, line + 1) : end_) - start;
+    in_matrix_ = along_row ? &matrix(line, start) : &matrix(start, line);
+    matrix_step_ = kStep * (along_row ? matrix.col_stride : matrix.row_stride);
+    in_tile_ = along_row ? line + start * kStride : start + line * kStride;
+    tile_step_ = kStep * (along_row ? kStride : 1);
   }
-  commit_copies();
-}
 
-/// Writes a square tile, or its lower triangle, to the top left corner of `target`.
-template <int Threads, class T, int Order>
-__device__ void store(const SharedTile<T, Order, Order>& tile, const Strided<T>& target, bool lower_only) {
-  // A thread walks along one row of a column-major target, or down one column of a row-major one.
-  constexpr int kStep = Threads / Order;
-  constexpr int kBatch = 8;
-  const bool along_row = target.is_column_major();
-  const int line = thread_index() % Order;
-  const int start = thread_index() / Order;
-  const int begin = lower_only && !along_row ? line : 0;
-  int end = along_row ? (line < target.rows ? target.cols : 0) : (line < target.cols ? target.rows : 0);
-  if (lower_only && along_row) end = min(end, line + 1);
-
-  const T* from = along_row ? &tile(line, start) : &tile(start, line);
-  T* to = along_row ? &target(line, start) : &target(start, line);
-  const int from_step = kStep * (along_row ? tile.kStride : 1);
-  const Index to_step = kStep * (along_row ? target.col_stride : target.row_stride);
-#pragma unroll 1
-  for (int first = start; first < Order; first += kBatch * kStep) {
-    T values[kBatch];
+  /// Calls visit(number, index in the tile, address in the matrix, whether that exists) for each entry.
+  template <class Visit>
+  __device__ void for_each(Visit visit) const {
+    T* address = in_matrix_;
 #pragma unroll
-    for (int b = 0; b < kBatch; ++b, from += from_step) values[b] = *from;
-#pragma unroll
-    for (int b = 0; b < kBatch; ++b, to += to_step) {
-      if (const int at = first + b * kStep; at >= begin && at < end) *to = values[b];
+    for (int e = 0; e < kCount; ++e, address += matrix_step_) {
+      visit(e, in_tile_ + e * tile_step_, address, e * kStep >= begin_ && e * kStep < end_);
     }
   }
+
+ private:
+  T* in_matrix_;
+  Index matrix_step_;
+  int in_tile_, tile_step_, begin_, end_;
+};
+
+/// Copies the top left corner of `source`, or its lower triangle, to a square tile, with zeros for the rest.
+template <int Threads, class T, int Order>
+__device__ void load(SharedTile<T, Order, Order>& tile, const Strided<const T>& source, bool lower_only) {
+  const TileWalk<Threads, const T, Order> walk(source, lower_only);
+  T values[Order * Order / Threads];
+  walk.for_each([&](int e, int, const T* entry, bool exists) { values[e] = exists ? *entry : T{}; });
+  walk.for_each([&](int e, int index, const T*, bool) { tile.data[index] = values[e]; });
+}
+
+template <int Threads, class T, int Order>
+__device__ void store(const SharedTile<T, Order, Order>& tile, const Strided<T>& target, bool lower_only) {
+  const TileWalk<Threads, T, Order> walk(target, lower_only);
+  T values[Order * Order / Threads];
+  walk.for_each([&](int e, int index, T*, bool) { values[e] = tile.data[index]; });
+  walk.for_each([&](int e, int, T* entry, bool exists) {
+    if (exists) *entry = values[e];
+  });
 }
 
 }  // namespace gabbro::cuda

@@ -13,7 +13,7 @@ namespace gabbro::cuda {
 namespace {
 
 template <class T>
-constexpr int kTile = sizeof(T) == 16 ? 32 : 64;
+constexpr int kTile = kIsComplex<T> ? 32 : 64;
 constexpr int kThreads = 128;
 
 enum class Job : std::uint8_t {
@@ -35,9 +35,10 @@ struct TileProblem {
 
 template <class T>
 struct TileShared {
-  using Slab = SharedTile<T, kTile<T>, kSlab>;
+  /// Room for either orientation.
+  using Slab = RowMajorTile<T, kTile<T>, kSlab>;
   /// A whole tile's slabs can be on their way at once, if that leaves room for two blocks.
-  static constexpr int kStages = sizeof(T) == 8 ? 3 : 4;
+  static constexpr int kStages = sizeof(T) == 4 ? 4 : 3;
 
   SharedTile<T, kTile<T>, kTile<T>> own;
   union {
@@ -49,21 +50,27 @@ struct TileShared {
 };
 
 /// The sum of the products of two rows of tiles, X * transposed(L); each warp has a quarter of it.
-template <class T, bool Tensor>
+template <class T, bool Tensor, bool RowMajorX, bool RowMajorL>
 class TileSum {
  public:
-  __device__ TileSum(const Strided<const T>& X, const Strided<const T>& L) : X_(X), L_(L), conjugated_(L.conjugated) {}
+  __device__ TileSum(const Strided<const T>& X, const Strided<const T>& L)
+      : X_(X), L_(L), conjugated_(L.conjugated) {}
 
   /// Adds the next `tiles` tiles. Shared memory is free again after a barrier.
   __device__ void add(TileShared<T>& shared, int tiles) {
     constexpr int kStages = TileShared<T>::kStages;
-    using Rows = WarpRows<typename TileShared<T>::Slab>;
+    const auto x_slab = [&](int stage) -> auto& {
+      return reinterpret_cast<typename ReaderX::Slab&>(shared.operands[stage][0]);
+    };
+    const auto l_slab = [&](int stage) -> auto& {
+      return reinterpret_cast<typename ReaderL::Slab&>(shared.operands[stage][1]);
+    };
     const int slabs = tiles * (kTile<T> / kSlab);
     int fetched = 0;
     const auto fetch = [&](int stage) {
       if (fetched++ < slabs) {
-        X_.start(shared.operands[stage][0]);
-        L_.start(shared.operands[stage][1]);
+        X_.start_next(x_slab(stage));
+        L_.start_next(l_slab(stage));
       }
       commit_copies();
     };
@@ -74,29 +81,32 @@ class TileSum {
     for (int slab = 0, stage = 0, previous = kStages - 1; slab < slabs; ++slab) {
       wait_for_copies<kStages - 2>();
       __syncthreads();
-      const Rows x{shared.operands[stage][0], row(), false};
-      const Rows l{shared.operands[stage][1], col(), conjugated_};
-      const auto operands = sum_.read(x, l, 0);
+      const WarpRows<typename ReaderX::Slab> x{x_slab(stage), row(), false};
+      const WarpRows<typename ReaderL::Slab> l{l_slab(stage), col(), conjugated_};
+      sum_.add(sum_.read(x, l, 0));
       fetch(previous);
-      sum_.add(operands);
       sum_.add(sum_.read(x, l, kProductStep));
       previous = stage;
       stage = stage == kStages - 1 ? 0 : stage + 1;
     }
   }
 
-  __device__ void subtract_from_own(TileShared<T>& shared) const { subtract_from(shared.own, row(), col(), sum_); }
+  __device__ void subtract_from_own(TileShared<T>& shared) const {
+    subtract_from(shared.own, row(), col(), sum_);
+  }
 
  private:
+  using ReaderX = SlabReader<T, kTile<T>, kThreads, RowMajorX>;
+  using ReaderL = SlabReader<T, kTile<T>, kThreads, RowMajorL>;
   static constexpr int kHalf = kTile<T> / 2;
   static_assert(kSlab == 2 * kProductStep);
   __device__ static int row() { return warp_index() % 2 * kHalf; }
   __device__ static int col() { return warp_index() / 2 * kHalf; }
 
-  SlabReader<T, kTile<T>, kThreads> X_;
-  SlabReader<T, kTile<T>, kThreads> L_;
+  ReaderX X_;
+  ReaderL L_;
   bool conjugated_;
-  WarpProduct<T, kHalf, kHalf, Tensor> sum_;
+  WarpProduct<T, kHalf, kHalf, Tensor, RowMajorX, RowMajorL> sum_;
 };
 
 /// Tiles are numbered column by column, so each depends on lower numbers only.
@@ -114,8 +124,30 @@ __device__ Divisor<T> diagonal_divisor(const TileProblem<T>& problem, T entry) {
   return Divisor<T>::of(conj_if(problem.system.L.conjugated, entry));
 }
 
+/// Subtracts from tile (i, j) the products of the tiles on its left, as they are announced.
+template <class T, bool Tensor, bool RowMajorX, bool RowMajorL>
+__device__ void subtract_left(const TileProblem<T>& problem, int i, int j) {
+  auto& shared = shared_memory<TileShared<T>>();
+  const Slot* const progress = slots(problem.mailbox);
+  const std::uint32_t epoch = problem.mailbox.epoch;
+  TileSum<T, Tensor, RowMajorX, RowMajorL> sum(problem.system.X.read_only().from(i * kTile<T>, 0),
+                                               problem.system.L.from(j * kTile<T>, 0));
+  for (int done = 0; done < j;) {
+    if (thread_index() == 0) shared.ready[0] = await(progress + i, epoch, done + 1);
+    if (thread_index() == kWarpSize)
+      shared.ready[1] = problem.job == Job::kFactor ? await(progress + j, epoch, done + 1) : j;
+    __syncthreads();
+    const int ready = min(j, min(shared.ready[0], shared.ready[1]));
+    sum.add(shared, ready - done);
+    done = ready;
+  }
+  wait_for_copies<0>();
+  sum.subtract_from_own(shared);
+}
+
 template <class T, bool Tensor>
-__global__ void __launch_bounds__(kThreads, 2) tile_kernel(const __grid_constant__ TileProblem<T> problem) {
+__global__ void __launch_bounds__(kThreads, kIsComplex<T> ? 3 : 2)
+    tile_kernel(const __grid_constant__ TileProblem<T> problem) {
   constexpr int kOrder = kTile<T>;
   auto& shared = shared_memory<TileShared<T>>();
   const auto& [L, X, unit_diagonal] = problem.system;
@@ -125,22 +157,19 @@ __global__ void __launch_bounds__(kThreads, 2) tile_kernel(const __grid_constant
 
   const auto [i, j] = tile_of_ticket(take_ticket(problem.mailbox), (X.rows + kOrder - 1) / kOrder, factoring);
   const Strided<T> own = X.from(i * kOrder, j * kOrder);
-  start_load<kThreads>(shared.own, own.read_only());
-
-  TileSum<T, Tensor> sum(X.read_only().from(i * kOrder, 0), L.from(j * kOrder, 0));
-  for (int done = 0; done < j;) {
-    if (thread_index() == 0) shared.ready[0] = await(progress + i, epoch, done + 1);
-    if (thread_index() == kWarpSize) shared.ready[1] = factoring ? await(progress + j, epoch, done + 1) : j;
-    __syncthreads();
-    const int ready = min(j, min(shared.ready[0], shared.ready[1]));
-    sum.add(shared, ready - done);
-    done = ready;
-  }
-  wait_for_copies<0>();
-  __syncthreads();
-  sum.subtract_from_own(shared);
-
   const bool on_diagonal = factoring && i == j;
+  load<kThreads>(shared.own, own.read_only(), on_diagonal);
+
+  if (j > 0) {
+    if (X.is_column_major()) {
+      L.is_column_major() ? subtract_left<T, Tensor, false, false>(problem, i, j)
+                          : subtract_left<T, Tensor, false, true>(problem, i, j);
+    } else {
+      L.is_column_major() ? subtract_left<T, Tensor, true, false>(problem, i, j)
+                          : subtract_left<T, Tensor, true, true>(problem, i, j);
+    }
+  }
+
   if (factoring && !on_diagonal && thread_index() == 0) await(progress + j, epoch, j + 1);
   __syncthreads();
   if (on_diagonal) {
@@ -150,11 +179,10 @@ __global__ void __launch_bounds__(kThreads, 2) tile_kernel(const __grid_constant
     }
   } else {
     const Strided<const T> diagonal = L.from(j * kOrder, j * kOrder);
-    start_load<kThreads>(shared.diagonal, diagonal);
-    if (const int k = thread_index(); k < kOrder) {
-      shared.divisors[k] = k < diagonal.cols ? diagonal_divisor(problem, diagonal(k, k)) : Divisor<T>::one();
-    }
-    wait_for_copies<0>();
+    const int k = thread_index();
+    const T entry = k < min(kOrder, diagonal.cols) ? diagonal(k, k) : from_real<T>(1);
+    load<kThreads>(shared.diagonal, diagonal, true);
+    if (k < kOrder) shared.divisors[k] = diagonal_divisor(problem, entry);
     __syncthreads();
     substitute_tile<Tensor>(shared.own, shared.diagonal, L.conjugated, shared.divisors, own.rows, own.cols);
     __syncthreads();
@@ -183,7 +211,7 @@ void launch_tiles(CudaQueue& queue, const LowerSystem<T>& system, Job job, Panel
 template <Scalar T>
 void solve(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B, Job job) {
   for (Range open = B.all_cols(); !open.empty();) {
-    const auto [columns, rest] = open.split_after(kMailboxSlots * kTile<T>);
+    const auto [columns, rest] = open.split_after(kMailboxSlots * kTile<DeviceScalar<T>>);
     launch_tiles(queue, lower_system(A, B.cols(columns)), job);
     open = rest;
   }

@@ -119,7 +119,8 @@ __device__ int factor_cholesky_tile(SharedTile<T, Order, Order>& A, int order) {
         for (int k = 0; k < kProductStep; ++k) A(row, first + k) = a[k];
         const R root = own_pivot * own_scale;
         const R refined = fma(fma(-root, root, own_pivot), own_scale / 2, root);
-        if (row >= first && row < first + kProductStep) A(row, row) = from_real<T>(own_scale > 0 ? refined : own_pivot);
+        if (row >= first && row < first + kProductStep)
+          A(row, row) = from_real<T>(own_scale > 0 ? refined : own_pivot);
       }
     }
     __syncthreads();

@@ -19,6 +19,16 @@ struct alignas(16) SharedTile {
 /// The columns that one step of a product takes.
 constexpr int kProductStep = 8;
 
+/// The transpose of a SharedTile, padded for that: what a row-major matrix is copied to without scattering
+/// it.
+template <class T, int Rows, int Cols>
+struct alignas(16) RowMajorTile {
+  static constexpr int kStride = Cols + 4;
+  T data[Rows * kStride];
+
+  __device__ const T& operator()(int row, int col) const { return data[row * kStride + col]; }
+};
+
 /// Where a warp's rows start in a tile, and whether it reads them conjugated.
 template <class Tile>
 struct WarpRows {
@@ -29,8 +39,9 @@ struct WarpRows {
   __device__ auto operator()(int row, int col) const { return conj_if(conjugated, tile(first + row, col)); }
 };
 
-/// With ordinary multiply-adds. The lanes form an 8 x 4 grid, each with runs of adjacent rows and columns.
-template <class T, int M, int N>
+/// With ordinary multiply-adds. The lanes form an 8 x 4 grid, and read runs of entries that are adjacent in
+/// memory.
+template <class T, int M, int N, bool RowMajorA, bool RowMajorB>
 class ScalarWarpProduct {
  public:
   /// A lane's operands for one step.
@@ -43,11 +54,8 @@ class ScalarWarpProduct {
   template <class TileA, class TileB>
   __device__ static Operands read(WarpRows<TileA> A, WarpRows<TileB> B, int k) {
     Operands operands;
-#pragma unroll
-    for (int step = 0; step < kProductStep; ++step) {
-      read<8>(operands.a[step], A, lane_index() % 8, k + step);
-      read<4>(operands.b[step], B, lane_index() / 8, k + step);
-    }
+    read<8, RowMajorA>(operands.a, A, lane_index() % 8, k);
+    read<4, RowMajorB>(operands.b, B, lane_index() / 8, k);
     return operands;
   }
 
@@ -57,7 +65,8 @@ class ScalarWarpProduct {
 #pragma unroll
       for (int j = 0; j < kCols; ++j) {
 #pragma unroll
-        for (int i = 0; i < kRows; ++i) sums_[j][i] = multiply_add(operands.a[step][i], operands.b[step][j], sums_[j][i]);
+        for (int i = 0; i < kRows; ++i)
+          sums_[j][i] = multiply_add(operands.a[step][i], operands.b[step][j], sums_[j][i]);
       }
     }
   }
@@ -65,29 +74,37 @@ class ScalarWarpProduct {
   /// This lane's results form a grid of kRows x kCols entries of the product.
   static constexpr int kRows = M / 8;
   static constexpr int kCols = N / 4;
-  __device__ static int row(int i) { return place<kRows, 8>(lane_index() % 8, i); }
-  __device__ static int col(int j) { return place<kCols, 4>(lane_index() / 8, j); }
+  __device__ static int row(int i) { return place<kRows, 8, RowMajorA>(lane_index() % 8, i); }
+  __device__ static int col(int j) { return place<kCols, 4, RowMajorB>(lane_index() / 8, j); }
   __device__ T operator()(int i, int j) const { return sums_[j][i]; }
 
  private:
   template <int Count>
   static constexpr int kRun = Count * sizeof(T) < 16 ? Count : 16 / sizeof(T);
 
-  template <int Count, int Lanes>
+  template <int Count, int Lanes, bool RowMajor>
   __device__ static int place(int lane, int i) {
-    return (i / kRun<Count> * Lanes + lane) * kRun<Count> + i % kRun<Count>;
+    constexpr int kAdjacent = RowMajor ? 1 : kRun<Count>;
+    return (i / kAdjacent * Lanes + lane) * kAdjacent + i % kAdjacent;
   }
 
-  template <int Lanes, int Count, class Tile>
-  __device__ static void read(T (&values)[Count], WarpRows<Tile> from, int lane, int k) {
-    struct alignas(kRun<Count> * sizeof(T)) Run {
-      T values[kRun<Count>];
+  template <int Lanes, bool RowMajor, int Count, class Tile>
+  __device__ static void read(T (&values)[kProductStep][Count], WarpRows<Tile> from, int lane, int k) {
+    constexpr int kLength = kRun < RowMajor ? kProductStep : Count > ;
+    struct alignas(kLength * sizeof(T)) Run {
+      T values[kLength];
     };
 #pragma unroll
-    for (int i = 0; i < Count; i += kRun<Count>) {
-      const Run run = reinterpret_cast<const Run&>(from.tile(from.first + place<Count, Lanes>(lane, i), k));
+    for (int step = 0; step < kProductStep; step += RowMajor ? kLength : 1) {
 #pragma unroll
-      for (int r = 0; r < kRun<Count>; ++r) values[i + r] = conj_if(from.conjugated, run.values[r]);
+      for (int i = 0; i < Count; i += RowMajor ? 1 : kLength) {
+        const Run run = reinterpret_cast<const Run&>(
+            from.tile(from.first + place<Count, Lanes, RowMajor>(lane, i), k + step));
+#pragma unroll
+        for (int r = 0; r < kLength; ++r) {
+          values[RowMajor ? step + r : step][RowMajor ? i : i + r] = conj_if(from.conjugated, run.values[r]);
+        }
+      }
     }
   }
 
@@ -111,7 +128,8 @@ class TensorWarpProduct {
 #pragma unroll
     for (int e = 0; e < N / 4; ++e) operands.b[e / 2][e % 2] = B(e / 2 * 8 + group, k + e % 2 * 4);
 #pragma unroll
-    for (int e = 0; e < M / 4; ++e) operands.a[e / 4][e % 4] = A(e / 4 * 16 + e % 2 * 8 + group, k + e / 2 % 2 * 4);
+    for (int e = 0; e < M / 4; ++e)
+      operands.a[e / 4][e % 4] = A(e / 4 * 16 + e % 2 * 8 + group, k + e / 2 % 2 * 4);
     return operands;
   }
 
@@ -157,15 +175,18 @@ class TensorWarpProduct {
   T sums_[M / 16][N / 8][4] = {};
 };
 
-template <class T, int M, int N, bool Tensor>
-using WarpProduct = std::conditional_t<Tensor, TensorWarpProduct<T, M, N>, ScalarWarpProduct<T, M, N>>;
+template <class T, int M, int N, bool Tensor, bool RowMajorA = false, bool RowMajorB = false>
+using WarpProduct =
+    std::conditional_t<Tensor, TensorWarpProduct<T, M, N>, ScalarWarpProduct<T, M, N, RowMajorA, RowMajorB>>;
 
 /// Subtracts a warp's product from the block of a tile that starts at (row, col).
 template <class Product, class T, int Rows, int Cols>
 __device__ void subtract_from(SharedTile<T, Rows, Cols>& tile, int row, int col, const Product& product) {
   // All loads come first, since the compiler cannot tell that the entries differ.
   constexpr int kCount = Product::kRows * Product::kCols;
-  const auto entry = [&](int e) -> T& { return tile(row + Product::row(e % Product::kRows), col + Product::col(e / Product::kRows)); };
+  const auto entry = [&](int e) -> T& {
+    return tile(row + Product::row(e % Product::kRows), col + Product::col(e / Product::kRows));
+  };
   T results[kCount];
 #pragma unroll
   for (int e = 0; e < kCount; ++e) results[e] = entry(e) - product(e % Product::kRows, e / Product::kRows);

@@ -36,7 +36,8 @@ class HostOperations final : public Operations<T> {
   ConstView<T> stage(Queue& queue, ConstView<T> A, MatrixView<T> buffer) const override {
     const MatrixView<T> copy = staged_form<T>(A, buffer);
     const bool conjugates = A.is_conjugated() != copy.is_conjugated();
-    host_queue(queue).enqueue([=] { assign(copy, [&](Index i, Index j) { return conjugates ? conjugate(A(i, j)) : A(i, j); }); });
+    host_queue(queue).enqueue(
+        [=] { assign(copy, [&](Index i, Index j) { return conjugates ? conjugate(A(i, j)) : A(i, j); }); });
     return copy;
   }
 

@@ -23,7 +23,8 @@ class CholeskyFactorization {
         info_(context.mirrored<int>(1)) {
     const Range first = block_at(0);
     if (first.end < A.cols()) {
-      for (MatrixView<T>& buffer : staged_) buffer = context.matrix<T>(Memory::kDevice, A.rows() - first.end, first.size());
+      for (MatrixView<T>& buffer : staged_)
+        buffer = context.matrix<T>(Memory::kDevice, A.rows() - first.end, first.size());
     }
     if (on_cpu(first) || on_cpu(block_at(first.end))) {
       cpu_block_ = context.matrix<T>(Memory::kPinned, first.size(), first.size());

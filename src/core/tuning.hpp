@@ -55,6 +55,8 @@ struct Tuning {
   Index solve_leaf;
   /// Right-hand sides up to which a solve is bound by latency and is not halved.
   Index solve_few_columns;
+  /// The device solves for columns one by one if together they have at most this many strips of 64 rows.
+  Index solve_vector_strips;
   /// Most columns whose rows are permuted through workspace at once.
   Index permute_columns;
   /// Thread blocks that swap rows of a large matrix, beside its update.

@@ -62,7 +62,8 @@ class LuSchedule {
     context_.critical().follow(context_.bulk());
 
     const FactorResult result = steps_.finish(pivots_);
-    for (const Range columns : finished_stripes) permuter_->permute(A_.cols(columns), pivots_, columns.end, false);
+    for (const Range columns : finished_stripes)
+      permuter_->permute(A_.cols(columns), pivots_, columns.end, false);
     if (!finished_stripes.empty()) context_.critical().sync();
     return result;
   }
@@ -116,19 +117,22 @@ class LuSchedule {
 
   /// The width of the near part. Its end stays put for many steps, so that a part waits for itself alone.
   Index split_of(Range rest, Index block_size) {
-    if (split_ - rest.begin <= rest.size() / 4) split_ = rest.begin + round_up(rest.size() * 2 / 3, block_size);
+    if (split_ - rest.begin <= rest.size() / 4)
+      split_ = rest.begin + round_up(rest.size() * 2 / 3, block_size);
     return split_ - rest.begin;
   }
 
   [[nodiscard]] Range panel_at(Index begin) const {
     const Range open{begin, diagonal_.end};
-    const Index tuned = options_.panels == PanelPlace::kCpu ? tuned_.lu_hybrid_block : tuned_.lu_blocks.at(open.size());
+    const Index tuned =
+        options_.panels == PanelPlace::kCpu ? tuned_.lu_hybrid_block : tuned_.lu_blocks.at(open.size());
     return open.split_after(options_.block_size.value_or(tuned)).first;
   }
 
   [[nodiscard]] bool on_cpu(Range panel) const {
     if (options_.panels != PanelPlace::kWhereHidden) return options_.panels == PanelPlace::kCpu;
-    // Nothing hides the first panel. The update's time grows with the columns to the right, the panel's does not.
+    // Nothing hides the first panel. The update's time grows with the columns to the right, the panel's does
+    // not.
     return panel.begin > 0 && !panel.empty() &&
            (A_.cols() - panel.end) * cpu::panel_threads() > tuned_.lu_cpu_hidden_above;
   }
@@ -153,7 +157,8 @@ class LuSchedule {
 }  // namespace
 
 template <Scalar T>
-FactorResult factor_lu(Context& context, MatrixView<T> A, std::span<magma_int_t> pivots, const FactorOptions& options) {
+FactorResult factor_lu(Context& context, MatrixView<T> A, std::span<magma_int_t> pivots,
+                       const FactorOptions& options) {
   return LuSchedule<T>(context, A, pivots, options).run();
 }
 

@@ -16,7 +16,8 @@ RowPermuter<T>::RowPermuter(Context& context, Index rows, Index cols, Index uses
       permuted_(context.matrix<T>(Memory::kDevice, rows, std::min(cols, tuning<T>().permute_columns))) {}
 
 template <Scalar T>
-void RowPermuter<T>::permute(MatrixView<T> A, std::span<const magma_int_t> pivots, Index first, bool inverse) {
+void RowPermuter<T>::permute(MatrixView<T> A, std::span<const magma_int_t> pivots, Index first,
+                             bool inverse) {
   const MatrixView<T> moving = A.rows({first, A.rows()});
   const MatrixView<int> composed = composed_(moving.all_rows(), {uses_, uses_ + 1});
   ++uses_;

@@ -6,7 +6,8 @@
 
 namespace gabbro {
 
-/// Applies a long run of row swaps by moving each row once. The swaps depend on each other, so the CPU composes them.
+/// Applies a long run of row swaps by moving each row once. The swaps depend on each other, so the CPU
+/// composes them.
 template <Scalar T>
 class RowPermuter {
  public:

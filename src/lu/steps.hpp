@@ -9,8 +9,8 @@
 
 namespace gabbro {
 
-/// The steps that an LU factorisation of one matrix is made of, each queued where its caller says. A panel is a
-/// range of columns, from its diagonal block down.
+/// The steps that an LU factorisation of one matrix is made of, each queued where its caller says. A panel is
+/// a range of columns, from its diagonal block down.
 template <Scalar T>
 class LuSteps {
  public:

@@ -42,7 +42,8 @@ Context::Queues take_queues(DevicePools& from) {
       return queues;
     }
   }
-  return {backend().create_queue(QueueRole::kCritical), backend().create_queue(QueueRole::kSupply), backend().create_queue(QueueRole::kBulk)};
+  return {backend().create_queue(QueueRole::kCritical), backend().create_queue(QueueRole::kSupply),
+          backend().create_queue(QueueRole::kBulk)};
 }
 
 bool drained(Queue& queue) noexcept {

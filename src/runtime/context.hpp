@@ -41,7 +41,8 @@ class Context {
   template <class T>
   [[nodiscard]] MatrixView<T> matrix(Memory memory, Index rows, Index cols) {
     constexpr Index kAlignedElements = 128 / sizeof(T);
-    const Index ld = round_up(std::max<Index>(rows, 1), kAlignedElements);
+    // An odd number of lines keeps the columns from competing for the same cache sets.
+    const Index ld = (ceil_div(rows, kAlignedElements) | 1) * kAlignedElements;
     return {static_cast<T*>(take(memory, ld * cols, sizeof(T))), rows, cols, ld};
   }
 

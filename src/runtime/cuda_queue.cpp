@@ -42,9 +42,8 @@ CudaQueue::CudaQueue(int device, QueueRole role) : Queue(device) {
   const int below_critical = role == QueueRole::kSupply ? (lowest + highest) / 2 : lowest;
   const int priority = role == QueueRole::kCritical ? highest : below_critical;
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithPriority(&stream,
-                                     role == QueueRole::kUser ? cudaStreamDefault : cudaStreamNonBlocking,
-                                     priority));
+  check(cudaStreamCreateWithPriority(
+      &stream, role == QueueRole::kUser ? cudaStreamDefault : cudaStreamNonBlocking, priority));
   stream_ = {stream, [](cudaStream_t owned) { succeeded(cudaStreamDestroy(owned)); }};
   if (role == QueueRole::kUser) return;
 

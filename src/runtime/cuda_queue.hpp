@@ -23,7 +23,7 @@ void check(cublasStatus_t status);
 /// Device memory through which the blocks of one kernel signal each other. It starts as zeros, and what a
 /// launch writes there carries that launch's epoch, so that nothing is cleared between launches.
 struct Mailbox {
-  static constexpr std::size_t kBytes = std::size_t{4} << 20;
+  static constexpr std::size_t kBytes = std::size_t{8} << 20;
   /// A counter that each launch leaves at zero.
   unsigned* tickets;
   void* slots;
