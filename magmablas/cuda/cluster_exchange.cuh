@@ -29,7 +29,6 @@ class ClusterExchange {
     PhaseBarrier batches[kMostPanelCols / Batch];
   };
 
-  /// Blocks have at least four warps that own rows.
   __device__ ClusterExchange(Shared& shared, int warps) : shared_(shared), warps_(warps) {}
 
   /// For every thread of the cluster, before all else.
@@ -65,11 +64,10 @@ class ClusterExchange {
     Chunk data = chunk(shared_.from_warps[parity][in_block.index], part);
     data.x |= in_block.tied & (part == 0);
     Message* const inbox = shared_.from_blocks[parity];
-#pragma unroll
-    for (int turn = 0; turn < kLanes / 8; ++turn) {
-      const int block = (thread_index() + turn * warps_ * kWarpSize) / kLanes;
-      send_if((part == lane_index() % kLanes) & (block < block_count()), data,
-              chunk(inbox[block_index()], part), barrier, block);
+#pragma unroll 1
+    for (int block = part == lane_index() % kLanes ? thread_index() / kLanes : kMostClusterBlocks;
+         block < block_count(); block += warps_ * kWarpSize / kLanes) {
+      send(data, chunk(inbox[block_index()], part), barrier, block);
     }
     barrier.wait(step >> 1);
 
@@ -83,14 +81,16 @@ class ClusterExchange {
     const int batch = step / Batch;
     PhaseBarrier& barrier = shared_.batches[batch];
     const int part = lane_index() % kChunksIn<Row>;
-    for_each_bit(owned, [&](int k) {
-      const Chunk data = chunk(own[k], part);
-#pragma unroll
-      for (int first = 0; first < kMostClusterBlocks; first += kWarpSize / kChunksIn<Row>) {
-        const int block = first + lane_index() / kChunksIn<Row>;
-        send_if((part < chunks) & (block < block_count()), data, chunk(rows[k], part), barrier, block);
-      }
-    });
+    if (part < chunks) {
+      for_each_bit(owned, [&](int k) {
+        const Chunk data = chunk(own[k], part);
+#pragma unroll 4
+        for (int block = lane_index() / kChunksIn<Row>; block < block_count();
+             block += kWarpSize / kChunksIn<Row>) {
+          send(data, chunk(rows[k], part), barrier, block);
+        }
+      });
+    }
     barrier.arrive_expecting_if(thread_index() == 0, Batch * chunks * static_cast<int>(sizeof(Chunk)));
     sync_owners(warps_);
     barrier.wait(static_cast<int>(batch_phases_ >> batch));
@@ -114,17 +114,15 @@ class ClusterExchange {
   }
 
   /// Writes to the same place in another block's shared memory, and counts the bytes at its barrier.
-  __device__ static void send_if([[maybe_unused]] bool wanted, [[maybe_unused]] Chunk data,
-                                 [[maybe_unused]] const Chunk& place,
-                                 [[maybe_unused]] const PhaseBarrier& barrier, [[maybe_unused]] int block) {
+  __device__ static void send([[maybe_unused]] Chunk data, [[maybe_unused]] const Chunk& place,
+                              [[maybe_unused]] const PhaseBarrier& barrier, [[maybe_unused]] int block) {
     GABBRO_HOPPER_ASM(
-        "{ .reg .b32 place, barrier; .reg .pred wanted; setp.ne.s32 wanted, %0, 0;\n"
-        "mapa.shared::cluster.u32 place, %1, %3;\n"
-        "mapa.shared::cluster.u32 barrier, %2, %3;\n"
-        "@wanted st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [place], {%4,%5,%6,%7}, "
-        "[barrier]; }" ::"r"(static_cast<int>(wanted)),
-        "r"(shared_address(&place)), "r"(barrier.address()), "r"(block), "r"(data.x), "r"(data.y),
-        "r"(data.z), "r"(data.w)
+        "{ .reg .b32 place, barrier;\n"
+        "mapa.shared::cluster.u32 place, %0, %2;\n"
+        "mapa.shared::cluster.u32 barrier, %1, %2;\n"
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [place], {%3,%4,%5,%6}, "
+        "[barrier]; }" ::"r"(shared_address(&place)),
+        "r"(barrier.address()), "r"(block), "r"(data.x), "r"(data.y), "r"(data.z), "r"(data.w)
         : "memory");
   }
 

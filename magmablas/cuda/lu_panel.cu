@@ -10,7 +10,6 @@ namespace gabbro::cuda {
 namespace {
 
 constexpr int kMostRowsPerThread = 4;
-constexpr Index kLeastBlockRows = 4 * kWarpSize;
 
 /// A thread keeps up to 512 bytes of the sub-panel, and a lane takes one of its columns.
 template <class T, int Rows, bool Cluster>
@@ -55,8 +54,8 @@ std::optional<Spread> choose_spread(const CudaQueue& queue, Index rows) {
   const Tuning tuned = tuning<T>();
   if (rows > tuned.panel_register_rows) return std::nullopt;
   if (rows <= tuned.panel_cluster_rows) {
-    const auto spread =
-        spread_over(Residency::kCluster, largest_cluster<DeviceScalar<T>>(queue), rows, kLeastBlockRows);
+    const auto spread = spread_over(Residency::kCluster, largest_cluster<DeviceScalar<T>>(queue), rows,
+                                    tuned.panel_cluster_block_rows);
     if (spread) return spread;
   }
   const Index blocks = std::min(device_attribute(queue, cudaDevAttrMultiProcessorCount), kMostGridBlocks);
@@ -88,7 +87,8 @@ void factor_lu_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output) {
       cluster ? launch_panel<D, kMostRowsPerThread, true> : launch_panel<D, kMostRowsPerThread, false>;
   if (spread.rows_per_block <= 2 * kPanelThreads)
     launcher = cluster ? launch_panel<D, 2, true> : launch_panel<D, 2, false>;
-  if (cluster && spread.rows_per_block <= kPanelThreads) launcher = launch_panel<D, 1, true>;
+  if (cluster && spread.rows_per_block <= tuning<T>().panel_one_row_threads)
+    launcher = launch_panel<D, 1, true>;
   launcher(queue, strided(A), output, spread);
 }
 

@@ -13,6 +13,7 @@ namespace gabbro::cuda {
 using Slot = std::uint64_t;
 constexpr Index kMailboxSlots = Mailbox::kBytes / sizeof(Slot);
 
+/// A value of several slots starts at an even one.
 template <class Value>
 constexpr int kSlotsFor = sizeof(Value) / sizeof(std::uint32_t);  // NOLINT(bugprone-sizeof-expression)
 
@@ -22,32 +23,66 @@ template <class Value>
 __device__ void post(Slot* first, std::uint32_t epoch, const Value& value) {
   std::uint32_t words[kSlotsFor<Value>];
   memcpy(words, &value, sizeof(Value));
+  const auto slot = [&](int w) { return Slot{epoch} << 32 | words[w]; };
+  if constexpr (kSlotsFor<Value> == 1) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(first), "l"(slot(0)) : "memory");
+  } else {
 #pragma unroll
-  for (int w = 0; w < kSlotsFor<Value>; ++w) {
-    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(first + w), "l"(Slot{epoch} << 32 | words[w])
-                 : "memory");
+    for (int w = 0; w < kSlotsFor<Value>; w += 2) {
+      asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(first + w), "l"(slot(w)),
+                   "l"(slot(w + 1))
+                   : "memory");
+    }
   }
 }
+
+/// A look at the slots of one value, which may not have been posted yet.
+template <class Value>
+class Letter {
+ public:
+  /// Does not wait, even for memory.
+  __device__ void peek(const Slot* first) {
+    if constexpr (kSlotsFor<Value> == 1) {
+      asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(seen_[0]) : "l"(first) : "memory");
+    } else {
+#pragma unroll
+      for (int w = 0; w < kSlotsFor<Value>; w += 2) {
+        asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                     : "=l"(seen_[w]), "=l"(seen_[w + 1])
+                     : "l"(first + w)
+                     : "memory");
+      }
+    }
+  }
+
+  /// Peeks again until the value of this epoch is there.
+  __device__ Value await(const Slot* first, std::uint32_t epoch) {
+    while (!is_from(epoch)) peek(first);
+    std::uint32_t words[kSlotsFor<Value>];
+#pragma unroll
+    for (int w = 0; w < kSlotsFor<Value>; ++w) words[w] = static_cast<std::uint32_t>(seen_[w]);
+    Value value;
+    memcpy(&value, words, sizeof(Value));
+    return value;
+  }
+
+ private:
+  [[nodiscard]] __device__ bool is_from(std::uint32_t epoch) const {
+    bool complete = true;
+#pragma unroll
+    for (const Slot slot : seen_) complete &= slot >> 32 == epoch;
+    return complete;
+  }
+
+  Slot seen_[kSlotsFor<Value>] = {};
+};
 
 /// Spins until the value of this epoch is there.
 template <class Value>
 __device__ Value receive(const Slot* first, std::uint32_t epoch) {
-  Slot seen[kSlotsFor<Value>];
-  for (bool complete = false; !complete;) {
-#pragma unroll
-    for (int w = 0; w < kSlotsFor<Value>; ++w) {
-      asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(seen[w]) : "l"(first + w) : "memory");
-    }
-    complete = true;
-#pragma unroll
-    for (const Slot slot : seen) complete &= slot >> 32 == epoch;
-  }
-  std::uint32_t words[kSlotsFor<Value>];
-#pragma unroll
-  for (int w = 0; w < kSlotsFor<Value>; ++w) words[w] = static_cast<std::uint32_t>(seen[w]);
-  Value value;
-  memcpy(&value, words, sizeof(Value));
-  return value;
+  Letter<Value> letter;
+  letter.peek(first);
+  return letter.await(first, epoch);
 }
 
 /// Publishes a count, and with it all that the block wrote before its last barrier.

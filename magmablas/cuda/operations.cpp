@@ -61,7 +61,10 @@ class CudaOperations final : public Operations<T> {
   }
 
   ConstView<T> stage(Queue& queue, ConstView<T> A, MatrixView<T> buffer) const override {
-    if (A.empty() || cuda::is_mappable(A)) return A;
+    // In single precision cuBLAS does not mind the alignment, nor in complex the orientation.
+    const bool is_fast =
+        by_precision<T>(!A.is_transposed(), cuda::is_mappable(A), true, cuda::is_mappable(A));
+    if (A.empty() || is_fast) return A;
     const MatrixView<T> copy = staged_form<T>(A, buffer);
     cuda::copy<T>(cuda_queue(queue), copy.is_conjugated() ? conjugated(A) : A, stored(copy));
     return copy;

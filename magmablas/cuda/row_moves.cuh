@@ -16,10 +16,11 @@ struct RowMove {
 };
 
 /// This thread's move for the swaps of rows first + k and pivots[k], k < count; `pivots` is in shared memory.
-__device__ inline RowMove trace_swaps(const int* pivots, int first, int count) {
-  const int step = thread_index() % kSwapGroup;
+template <int Group = kSwapGroup>
+__device__ RowMove trace_swaps(const int* pivots, int first, int count) {
+  const int step = thread_index() % Group;
   if (step >= count) return {0, 0};
-  const bool on_top = thread_index() < kSwapGroup;
+  const bool on_top = thread_index() < Group;
   const int target = on_top ? first + step : pivots[step];
   int source = target;
 #pragma unroll 8

@@ -8,19 +8,20 @@
 namespace gabbro::cuda {
 namespace {
 
-/// So few registers that a block fits on a multiprocessor beside those of an update, which leave memory idle.
-template <class T>
-__global__ void __launch_bounds__(kSwapThreads, 5)
+/// Small groups take so few registers that a block fits on a multiprocessor beside those of an update, which
+/// leave memory idle.
+template <class T, int Group>
+__global__ void __launch_bounds__(2 * Group, Group == kSwapGroup ? 5 : 1)
     swap_kernel(const __grid_constant__ Strided<T> A, const int* pivots, int begin, int end,
                 int cols_per_block) {
-  __shared__ int group[kSwapGroup];
+  __shared__ int group[Group];
   const int first_col = block_index() * cols_per_block;
-  for (int first = begin; first < end; first += kSwapGroup) {
-    const int count = min(kSwapGroup, end - first);
+  for (int first = begin; first < end; first += Group) {
+    const int count = min(Group, end - first);
     if (thread_index() < count) group[thread_index()] = pivots[first + thread_index()];
     __syncthreads();
     move_rows<64 / sizeof(T)>(A, first_col, first_col + min(cols_per_block, A.cols - first_col),
-                              trace_swaps(group, first, count));
+                              trace_swaps<Group>(group, first, count));
   }
 }
 
@@ -83,14 +84,24 @@ void copy(CudaQueue& queue, ConstView<T> source, MatrixView<T> target) {
 
 template <Scalar T>
 void swap_rows(CudaQueue& queue, MatrixView<T> A, const int* pivots, Range steps) {
-  // A few blocks keep the memory busy with scattered rows. More would only delay everyone else's accesses.
-  const bool scattered = A.rows() - steps.begin > 4096 && A.cols() > 1024;
-  const Index blocks = scattered ? tuning<T>().scattered_swap_blocks
-                                 : 4 * device_attribute(queue, cudaDevAttrMultiProcessorCount);
-  const Index cols_per_block = ceil_div(A.cols(), blocks);
-  launch<swap_kernel<DeviceScalar<T>>>(queue, {ceil_div(A.cols(), cols_per_block), kSwapThreads}, strided(A),
-                                       pivots, narrow(steps.begin), narrow(steps.end),
-                                       narrow(cols_per_block));
+  const auto launch_swaps = [&]<int Group>(Index blocks) {
+    const Index cols_per_block = ceil_div(A.cols(), blocks);
+    launch<swap_kernel<DeviceScalar<T>, Group>>(queue, {ceil_div(A.cols(), cols_per_block), 2 * Group},
+                                                strided(A), pivots, narrow(steps.begin), narrow(steps.end),
+                                                narrow(cols_per_block));
+  };
+  constexpr int kLargeGroup = 4 * kSwapGroup;
+  const Index multiprocessors = device_attribute(queue, cudaDevAttrMultiProcessorCount);
+  const Index rows = A.rows() - steps.begin;
+  if (steps.size() > kSwapGroup && rows <= 2 * kLargeGroup && A.cols() > 64 * multiprocessors) {
+    // Each group would pass over most of a short, wide matrix.
+    launch_swaps.template operator()<kLargeGroup>(multiprocessors);
+  } else {
+    // A few blocks keep the memory busy with scattered rows. More would only delay everyone else's accesses.
+    const bool scattered = rows > 4096 && A.cols() > 1024;
+    launch_swaps.template operator()<kSwapGroup>(scattered ? tuning<T>().scattered_swap_blocks
+                                                           : 4 * multiprocessors);
+  }
 }
 
 template <Scalar T>

@@ -12,9 +12,18 @@ namespace gabbro::cuda {
 namespace {
 
 constexpr int kStrip = 2 * kWarpSize;
-constexpr int kThreadsPerRow = 4;
-constexpr int kThreads = kStrip * kThreadsPerRow;
-constexpr int kColsPerThread = kStrip / kThreadsPerRow;
+/// The threads form a square, and each holds kShare x kShare entries of a tile, at steps of the square's
+/// side.
+constexpr int kSide = 16;
+constexpr int kShare = kStrip / kSide;
+constexpr int kThreads = kSide * kSide;
+
+/// A tile with a unit diagonal whose other entries sum to at most this in each row has an inverse of norm at
+/// most 4. Multiplying by that is as stable as substitution, and has no chain of dependences. No other tile
+/// is inverted.
+constexpr double kDominance = 0.75;
+/// The first strips have no time to invert while they wait.
+constexpr int kFirstInvertedStrip = 4;
 
 /// Each entry of x is posted twice. The next strip, which waits for nothing else, has a copy to itself, so
 /// that it does not queue behind all the others.
@@ -23,8 +32,10 @@ enum class Reader : std::uint8_t { kNext, kLater };
 template <class T>
 struct VectorShared {
   /// By columns: the diagonal tile's strict lower triangle, each row divided by its diagonal entry.
-  alignas(16) T lower[kStrip][kStrip];
+  alignas(16) T lower[kStrip][kStrip + 2];
   T x[2][kStrip];
+  T partial_sums[kSide][kStrip + 1];
+  T reciprocals[kStrip];
   T remainder[kStrip];
 };
 
@@ -87,90 +98,168 @@ class Strip {
         unit_diagonal_(system.unit_diagonal) {}
 
   __device__ void solve() {
-    const T b = row() < L_.rows ? X_(0, row()) : T{};
-    const T reciprocal = load_diagonal_tile();
+    const int own = thread_index();
+    const T b = own < kStrip && top_ + own < L_.rows ? X_(0, top_ + own) : T{};
+    const Method method = prepare_diagonal_tile();
     const T sum = multiply_left();
-    if (part() == 0) shared_.remainder[local_row()] = quick_ ? (b - sum) * reciprocal : b - sum;
+    if (own < kStrip)
+      shared_.remainder[own] = method == Method::kCareful ? b - sum : (b - sum) * shared_.reciprocals[own];
+    Tile inverse;
+    if (method == Method::kInverse)
+      for_each_entry([&](int i, int j) { inverse[i][j] = shared_.lower[col(j)][row(i)]; });
     __syncthreads();
-    if (uniform_warp_index() > 0) return;
 
-    const LaneRows<T> x =
-        quick_ ? substitute_quickly(shared_) : substitute_carefully(shared_.remainder, L_.from(top_, top_));
-    const int first = top_ + lane_index();
-    for (const Reader reader : {Reader::kNext, Reader::kLater}) {
-      post(slot(reader, first), mailbox_.epoch, x.upper);
-      post(slot(reader, first + kWarpSize), mailbox_.epoch, x.lower);
+    if (method == Method::kInverse) {
+      T sums[kShare] = {};
+      for_each_entry(
+          [&](int i, int j) { sums[i] = multiply_add(inverse[i][j], shared_.remainder[col(j)], sums[i]); });
+      const T below_diagonal = sum_rows(sums);
+      if (own < kStrip) publish(own, shared_.remainder[own] + below_diagonal);
+    } else if (uniform_warp_index() == 0) {
+      const LaneRows<T> x = method == Method::kQuick
+                                ? substitute_quickly(shared_)
+                                : substitute_carefully(shared_.remainder, L_.from(top_, top_));
+      publish(own, x.upper);
+      publish(own + kWarpSize, x.lower);
     }
-    if (first < L_.rows) X_(0, first) = x.upper;
-    if (first + kWarpSize < L_.rows) X_(0, first + kWarpSize) = x.lower;
   }
 
  private:
-  __device__ static int local_row() { return thread_index() / kThreadsPerRow; }
-  __device__ static int part() { return thread_index() % kThreadsPerRow; }
-  [[nodiscard]] __device__ int row() const { return top_ + local_row(); }
+  enum class Method : std::uint8_t { kInverse, kQuick, kCareful };
+  using Tile = T[kShare][kShare];
+
+  /// This thread's rows and columns of a tile. Adjacent threads have adjacent entries in memory.
+  [[nodiscard]] __device__ int row(int i) const { return first_row_ + i * kSide; }
+  [[nodiscard]] __device__ int col(int j) const { return first_col_ + j * kSide; }
+
+  template <class Visit>
+  __device__ static void for_each_entry(Visit visit) {
+#pragma unroll
+    for (int e = 0; e < kShare * kShare; ++e) visit(e % kShare, e / kShare);
+  }
+
   [[nodiscard]] __device__ int padded_order() const { return (L_.rows + kStrip - 1) / kStrip * kStrip; }
   [[nodiscard]] __device__ Slot* slot(Reader reader, int k) const {
     return slots_ + (static_cast<int>(reader) * padded_order() + k) * kSlotsFor<T>;
   }
 
-  /// Returns the reciprocal of this thread's diagonal entry.
-  __device__ T load_diagonal_tile() {
-    const bool exists = row() < L_.rows;
-    const T diagonal = exists && !unit_diagonal_ ? conj_if(L_.conjugated, L_(row(), row())) : from_real<T>(1);
-    T entries[kColsPerThread];
-#pragma unroll
-    for (int c = 0; c < kColsPerThread; ++c) {
-      const int k = part() + c * kThreadsPerRow;
-      entries[c] = exists && k < local_row() ? L_(row(), top_ + k) : T{};
-    }
-    const T reciprocal = quick_reciprocal(diagonal);
-    bool in_range = in_quick_range<T>(abs1(diagonal));
-#pragma unroll
-    for (int c = 0; c < kColsPerThread; ++c) {
-      const T scaled = conj_if(L_.conjugated, entries[c]) * reciprocal;
-      in_range &= (abs1(entries[c]) == 0) | is_normal(abs1(scaled));
-      shared_.lower[part() + c * kThreadsPerRow][local_row()] = scaled;
-    }
-    quick_ = __syncthreads_and(in_range | unit_diagonal_) != 0;
-    return reciprocal;
+  __device__ void publish(int local_row, T x) const {
+    post(slot(Reader::kNext, top_ + local_row), mailbox_.epoch, x);
+    post(slot(Reader::kLater, top_ + local_row), mailbox_.epoch, x);
+    if (top_ + local_row < L_.rows) X_(0, top_ + local_row) = x;
   }
 
-  /// Lets memory deliver a tile to the L2 cache while earlier ones are worked on.
-  __device__ void prefetch_tile(int left) const {
-    constexpr int kLine = 128 / sizeof(T);
-    if (left >= top_) return;
+  /// Adds up the threads' sums for each row; thread r gets row r's. A barrier must come before the next call.
+  __device__ T sum_rows(const T (&sums)[kShare]) const {
 #pragma unroll
-    for (int along = part() * kLine; along < kStrip; along += kThreadsPerRow * kLine) {
-      const int i = L_.is_column_major() ? along : local_row();
-      const int j = L_.is_column_major() ? local_row() : along;
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(&L_(min(top_ + i, L_.rows - 1), left + j)));
-    }
+    for (int i = 0; i < kShare; ++i) shared_.partial_sums[first_col_][row(i)] = sums[i];
+    __syncthreads();
+    if (thread_index() >= kStrip) return {};
+    T terms[kSide];
+#pragma unroll
+    for (int t = 0; t < kSide; ++t) terms[t] = shared_.partial_sums[t][thread_index()];
+#pragma unroll
+    for (int t = kSide - 1; t > 0; --t) terms[t / 2] = terms[t / 2] + terms[t];
+    return terms[0];
   }
 
-  /// This thread's row of L, left of the diagonal tile, times x.
-  __device__ T multiply_left() const {
-    T sums[2] = {};
-    const T* from = &L_(min(row(), L_.rows - 1), part());
-    for (int left = 0; left < top_; left += kStrip) {
-      T entries[kColsPerThread];
+  __device__ Method prepare_diagonal_tile() const {
+    const Strided<const T> L = L_.from(top_, top_);
+    Tile entries;
+    T reciprocals[kShare];
+    for_each_entry(
+        [&](int i, int j) { entries[i][j] = row(i) < L.rows && col(j) < row(i) ? L(row(i), col(j)) : T{}; });
 #pragma unroll
-      for (int c = 0; c < kColsPerThread; ++c, from += kThreadsPerRow * L_.col_stride) entries[c] = *from;
-      prefetch_tile(left + kStrip);
-      T* const x = shared_.x[left / kStrip % 2];
-      if (thread_index() < kStrip) {
-        const Reader reader = left + kStrip == top_ ? Reader::kNext : Reader::kLater;
-        x[thread_index()] =
-            conj_if(L_.conjugated, receive<T>(slot(reader, left + thread_index()), mailbox_.epoch));
+    for (int i = 0; i < kShare; ++i) {
+      reciprocals[i] = row(i) < L.rows && !unit_diagonal_ ? L(row(i), row(i)) : from_real<T>(1);
+    }
+    bool in_range = true;
+#pragma unroll
+    for (int i = 0; i < kShare; ++i) {
+      in_range &= in_quick_range<T>(abs1(reciprocals[i]));
+      reciprocals[i] = conj_if(L.conjugated, quick_reciprocal(reciprocals[i]));
+      if (first_col_ == 0) shared_.reciprocals[row(i)] = reciprocals[i];
+    }
+    T sizes[kShare] = {};
+    for_each_entry([&](int i, int j) {
+      const T scaled = conj_if(L.conjugated, entries[i][j]) * reciprocals[i];
+      in_range &= (abs1(entries[i][j]) == 0) | is_normal(abs1(scaled));
+      sizes[i] = sizes[i] + from_real<T>(abs1(scaled));
+      shared_.lower[col(j)][row(i)] = scaled;
+    });
+    if (__syncthreads_and(in_range | unit_diagonal_) == 0) return Method::kCareful;
+    if (top_ < kFirstInvertedStrip * kStrip || __syncthreads_and(real(sum_rows(sizes)) <= kDominance) == 0)
+      return Method::kQuick;
+    invert_diagonal_tile();
+    return Method::kInverse;
+  }
+
+  /// Replaces the strict lower triangle by that of the inverse, which it finds row by row.
+  __device__ void invert_diagonal_tile() const {
+    Tile inverse;
+    for_each_entry([&](int i, int j) { inverse[i][j] = from_real<T>(row(i) == col(j) ? 1 : 0); });
+#pragma unroll
+    for (int share = 0; share < kShare; ++share) {
+#pragma unroll 1
+      for (int k = share * kSide; k < (share + 1) * kSide; ++k) {
+        T* const finished = shared_.x[k % 2];
+#pragma unroll
+        for (int j = 0; j <= share; ++j) {
+          if (row(share) == k) finished[col(j)] = inverse[share][j];
+        }
+        __syncthreads();
+        for_each_entry([&](int i, int j) {
+          if (i >= share && j <= share)
+            inverse[i][j] = multiply_add(-shared_.lower[k][row(i)], finished[col(j)], inverse[i][j]);
+        });
       }
-      __syncthreads();
-#pragma unroll
-      for (int c = 0; c < kColsPerThread; ++c)
-        sums[c % 2] = multiply_add(entries[c], x[part() + c * kThreadsPerRow], sums[c % 2]);
     }
-    T sum = sums[0] + sums[1];
-    sum = sum + from_lane(sum, lane_index() ^ 1);
-    return conj_if(L_.conjugated, sum + from_lane(sum, lane_index() ^ 2));
+    __syncthreads();
+    for_each_entry(
+        [&](int i, int j) { shared_.lower[col(j)][row(i)] = select(row(i) > col(j), inverse[i][j], T{}); });
+  }
+
+  /// The strip's rows of L, left of the diagonal tile, times x, as sum_rows gives them.
+  __device__ T multiply_left() const {
+    const T* rows[kShare];
+#pragma unroll
+    for (int i = 0; i < kShare; ++i) rows[i] = &L_(min(top_ + row(i), L_.rows - 1), col(0));
+    const int k = thread_index();
+    const auto slot_for = [&](int left) {
+      return slot(left + kStrip == top_ ? Reader::kNext : Reader::kLater, left + k);
+    };
+
+    // While one tile is multiplied, the next and its part of x are on their way.
+    struct Operands {
+      Tile entries;
+      Letter<T> x;
+    };
+    const auto fetch = [&](Operands& operands, int left) {
+      if (left >= top_) return;
+      if (k < kStrip) operands.x.peek(slot_for(left));
+      for_each_entry([&](int i, int j) {
+        operands.entries[i][j] = *rows[i];
+        rows[i] += kSide * L_.col_stride;
+      });
+    };
+    T sums[kShare] = {};
+    const auto multiply = [&](Operands& operands, int left, T* x) {
+      if (left >= top_) return;
+      if (k < kStrip) x[k] = conj_if(L_.conjugated, operands.x.await(slot_for(left), mailbox_.epoch));
+      __syncthreads();
+      for_each_entry(
+          [&](int i, int j) { sums[i] = multiply_add(operands.entries[i][j], x[col(j)], sums[i]); });
+    };
+    Operands even{};
+    Operands odd{};
+    fetch(even, 0);
+    for (int left = 0; left < top_; left += 2 * kStrip) {
+      fetch(odd, left + kStrip);
+      multiply(even, left, shared_.x[0]);
+      fetch(even, left + 2 * kStrip);
+      multiply(odd, left + kStrip, shared_.x[1]);
+    }
+    return conj_if(L_.conjugated, sum_rows(sums));
   }
 
   VectorShared<T>& shared_ = shared_memory<VectorShared<T>>();
@@ -180,11 +269,12 @@ class Strip {
   int top_;
   Slot* slots_;
   bool unit_diagonal_;
-  bool quick_ = true;
+  int first_row_ = L_.is_column_major() ? thread_index() % kSide : thread_index() / kSide;
+  int first_col_ = L_.is_column_major() ? thread_index() / kSide : thread_index() % kSide;
 };
 
 template <class T>
-__global__ void __launch_bounds__(kThreads, 2)
+__global__ void __launch_bounds__(kThreads, sizeof(T) == 16 ? 1 : 2)
     vector_kernel(const __grid_constant__ LowerSystem<T> system, const __grid_constant__ Mailbox mailbox) {
   Strip<T>(system, mailbox, take_ticket(mailbox)).solve();
 }
@@ -197,8 +287,13 @@ bool substitute_vectors(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B) 
   const Index strips = ceil_div(A.order(), kStrip) * B.cols();
   if (strips * kStrip * 2 * kSlotsFor < D >> kMailboxSlots) return false;
   if (B.cols() > 1 && strips > tuning<T>().solve_vector_strips) return false;
-  launch<vector_kernel<D>>(queue, {strips, kThreads, sizeof(VectorShared<D>)}, lower_system(A, B),
-                           queue.mailbox(1));
+  // One block to a multiprocessor: with more, strips that are not needed for a long time take the bandwidth
+  // of those that are next.
+  const Index alone = B.cols() == 1 && A.order() < tuning<T>().solve_alone_below
+                          ? device_attribute(queue, cudaDevAttrMaxSharedMemoryPerMultiprocessor) / 2
+                          : 0;
+  launch<vector_kernel<D>>(queue, {strips, kThreads, std::max<std::size_t>(sizeof(VectorShared<D>), alone)},
+                           lower_system(A, B), queue.mailbox(1));
   return true;
 }
 

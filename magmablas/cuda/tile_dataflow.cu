@@ -15,6 +15,11 @@ namespace {
 template <class T>
 constexpr int kTile = kIsComplex<T> ? 32 : 64;
 constexpr int kThreads = 128;
+/// Blocks on a multiprocessor, so that one's substitution hides behind another's products.
+template <class T>
+constexpr int kResidentBlocks = !kIsComplex<T> ? 2
+                                : kIsDouble<T> ? 3
+                                               : 4;
 
 enum class Job : std::uint8_t {
   kSolve,
@@ -37,8 +42,7 @@ template <class T>
 struct TileShared {
   /// Room for either orientation.
   using Slab = RowMajorTile<T, kTile<T>, kSlab>;
-  /// A whole tile's slabs can be on their way at once, if that leaves room for two blocks.
-  static constexpr int kStages = sizeof(T) == 4 ? 4 : 3;
+  static constexpr int kStages = 4 - sizeof(T) / 8;
 
   SharedTile<T, kTile<T>, kTile<T>> own;
   union {
@@ -146,7 +150,7 @@ __device__ void subtract_left(const TileProblem<T>& problem, int i, int j) {
 }
 
 template <class T, bool Tensor>
-__global__ void __launch_bounds__(kThreads, kIsComplex<T> ? 3 : 2)
+__global__ void __launch_bounds__(kThreads, kResidentBlocks<T>)
     tile_kernel(const __grid_constant__ TileProblem<T> problem) {
   constexpr int kOrder = kTile<T>;
   auto& shared = shared_memory<TileShared<T>>();

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <mutex>
 
 #include "magmablas/blas_forms.hpp"
 
@@ -55,7 +56,27 @@ void substitute_by_division(TriangularView<T> A, MatrixView<T> B) {
   }
 }
 
+struct {
+  std::mutex mutex;
+  int holders = 0;
+  int callers_threads = 1;
+} serial_blas;
+
 }  // namespace
+
+SerialBlas::SerialBlas() {
+  const std::scoped_lock lock(serial_blas.mutex);
+  if (serial_blas.holders++ > 0) return;
+  serial_blas.callers_threads = openblas_get_num_threads();
+  openblas_set_num_threads(1);
+}
+
+SerialBlas::~SerialBlas() {
+  const std::scoped_lock lock(serial_blas.mutex);
+  // Any other count is one that the caller has chosen since.
+  if (--serial_blas.holders == 0 && openblas_get_num_threads() == 1)
+    openblas_set_num_threads(serial_blas.callers_threads);
+}
 
 template <Scalar T>
 void subtract_product(ConstView<T> A, ConstView<T> B, MatrixView<T> C) {

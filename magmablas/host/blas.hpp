@@ -18,4 +18,14 @@ void substitute(TriangularView<T> A, MatrixView<T> B);
 template <Scalar T>
 void swap_rows(MatrixView<T> A, const int* pivots, Range steps);
 
+/// While any of these exists OpenBLAS runs each call on the calling thread alone; then it gets its count
+/// back.
+class SerialBlas {
+ public:
+  SerialBlas();
+  SerialBlas(const SerialBlas&) = delete;
+  SerialBlas& operator=(const SerialBlas&) = delete;
+  ~SerialBlas();
+};
+
 }  // namespace gabbro::cpu

@@ -64,7 +64,7 @@ class CholeskyMember {
     const Range left{0, cols.begin};
     storage_.fill(0);
     copy_ = {storage_.data(), rows.size(), cols.size(), kTile};
-    subtract_product_alone<T>(A_(rows, left), adjoint(A_(cols, left)), copy_);
+    subtract_member_product<T>(A_(rows, left), adjoint(A_(cols, left)), copy_);
     for_each_entry(rows, cols, [](T entry, T& copy) { copy += entry; });
   }
 

@@ -55,7 +55,7 @@ class LuMember {
     solve_unit_lower(left, member_.share(right));
     seat_.meet();
     const Range rows = own_rows_from(left.end);
-    subtract_product_alone<T>(A_(rows, left), A_(left, right), A_(rows, right));
+    subtract_member_product<T>(A_(rows, left), A_(left, right), A_(rows, right));
     factor(right);
     swap_rows(right, member_.share(left));
   }
@@ -136,7 +136,7 @@ class LuMember {
     if (steps.size() > leaf_width_) {
       const auto [first, second] = steps.halve(leaf_width_);
       solve_unit_lower(first, columns);
-      subtract_product_alone<T>(A_(second, first), A_(first, columns), A_(second, columns));
+      subtract_member_product<T>(A_(second, first), A_(first, columns), A_(second, columns));
       solve_unit_lower(second, columns);
       return;
     }
@@ -177,8 +177,6 @@ class LuMember {
 };
 
 }  // namespace
-
-int panel_threads() { return panel_tuning().threads; }
 
 template <Scalar T>
 Index factor_lu_panel(MatrixView<T> A, int* pivots, Index offset) {

@@ -4,9 +4,6 @@
 
 namespace gabbro::cpu {
 
-/// The threads that a large panel is factored with.
-int panel_threads();
-
 /// LU with LAPACK's partial pivoting, of a column-major panel with at least as many rows as columns.
 /// Step k swaps rows k and pivots[k] - offset; null pivots means no pivoting. Returns LAPACK's info for the
 /// panel.

@@ -48,44 +48,6 @@ auto as_real(MatrixView<T> A) {
   }
 }
 
-/// Copies a view, as seen, into real storage. With `turned`, each complex column is followed by i times
-/// itself.
-template <Scalar T>
-GABBRO_VECTORISED ConstView<Real<T>> pack(ConstView<T> A, bool turned, Real<T>* __restrict buffer) {
-  using R = Real<T>;
-  const Index ld = kParts<T> * A.rows();
-  const Index copies = turned ? kParts<T> : 1;
-  const R sign = A.is_conjugated() ? -1 : 1;
-  for (Index j = 0; j < A.cols(); ++j) {
-    const R* const source = reinterpret_cast<const R*>(&A(0, j));
-    R* const target = buffer + j * copies * ld;
-    const auto copy = [&](Index stride) {
-      for_each_run<T>(A.rows(), [&](Index first, auto count) {
-        for (Index i = first; i < first + count; ++i) {
-          target[kParts<T> * i] = source[i * stride];
-          if constexpr (ComplexScalar<T>) target[2 * i + 1] = sign * source[i * stride + 1];
-        }
-      });
-    };
-    if (A.is_transposed()) {
-      copy(kParts<T> * A.ld());
-    } else {
-      copy(kParts<T>);
-    }
-    for (Index i = 0; copies == 2 && i < ld; i += 2) {
-      target[ld + i] = -target[i + 1];
-      target[ld + i + 1] = target[i];
-    }
-  }
-  return {buffer, ld, copies * A.cols(), ld};
-}
-
-/// Calls `body` on successive parts of a range.
-void for_each_part(Range range, Index size, auto body) {
-  for (Index begin = range.begin; begin < range.end; begin += size)
-    body(Range{begin, std::min(range.end, begin + size)});
-}
-
 template <Scalar T>
 Real<T> size_of(T x) {
   if constexpr (ComplexScalar<T>) return std::abs(x.real()) + std::abs(x.imag());
@@ -94,38 +56,19 @@ Real<T> size_of(T x) {
 
 }  // namespace
 
-// OpenBLAS runs a small product on the calling thread, and with AVX-512 a small real one takes no lock and
-// makes no copy. So a strip of A is kept in the first-level cache while B passes it, and a complex product is
-// posed as a real one: A * B = A * Re(B) + i A * Im(B).
 template <Scalar T>
-void subtract_product_alone(ConstView<T> A, ConstView<T> B, MatrixView<T> C) {
-  if (C.empty() || A.empty()) return;
-  using R = Real<T>;
-  constexpr Index kBufferSize = 32768 / sizeof(R);
-  constexpr Index kColumnsWorthACopy = 24;
-  constexpr Index kKernelColumns = 6;
-  alignas(64) std::array<R, kBufferSize> a_buffer;
-  alignas(64) std::array<R, kBufferSize> b_buffer;
-  const bool copy_a = ComplexScalar<T> || A.is_transposed() || C.cols() >= kColumnsWorthACopy;
-  const bool copy_b = ComplexScalar<T> && (B.is_transposed() || B.is_conjugated());
-
-  const PanelTuning& tuned = panel_tuning();
-  const Index depth = std::min(A.cols(), tuned.product_depth / kParts<T>);
-  const Index height = kBufferSize / (kParts<T> * kParts<T> * depth) / kLanes<T> * kLanes<T>;
-  const Index width = copy_b ? kBufferSize / (kParts<T> * depth)
-                             : tuned.product_volume / kBufferSize / kKernelColumns * kKernelColumns;
-
-  for_each_part(C.all_rows(), height, [&](Range rows) {
-    for_each_part(A.all_cols(), depth, [&](Range terms) {
-      const ConstView<R> a =
-          copy_a ? pack<T>(A(rows, terms), true, a_buffer.data()) : as_real(A(rows, terms));
-      for_each_part(C.all_cols(), width, [&](Range cols) {
-        const ConstView<R> b =
-            copy_b ? pack<T>(B(terms, cols), false, b_buffer.data()) : as_real(B(terms, cols));
-        subtract_product<R>(a, b, as_real(C(rows, cols)));
-      });
-    });
-  });
+void subtract_member_product(ConstView<T> A, ConstView<T> B, MatrixView<T> C) {
+  // On most CPUs every OpenBLAS call takes a lock, which a team's many shallow products would queue for.
+  if (A.cols() > panel_tuning().shallow_product || A.is_transposed() || B.is_transposed()) {
+    subtract_product<T>(A, B, C);
+    return;
+  }
+  for (Range open = C.all_rows(); !open.empty();) {
+    const auto [strip, rest] = open.split_after(2 * kLanes<T>);  // It stays in the first-level cache.
+    for (Index j = 0; j < C.cols(); ++j)
+      subtract_combination<T>(A.rows(strip), &B(0, j), C(strip, {j, j + 1}));
+    open = rest;
+  }
 }
 
 template <Scalar T>
@@ -193,10 +136,10 @@ GABBRO_VECTORISED Largest find_largest(ConstView<T> column) {
   return {size, row};
 }
 
-#define GABBRO_INSTANTIATE(T)                                                         \
-  template void subtract_product_alone<T>(ConstView<T>, ConstView<T>, MatrixView<T>); \
-  template void subtract_combination<T>(ConstView<T>, const T*, MatrixView<T>);       \
-  template void divide<T>(MatrixView<T>, T);                                          \
+#define GABBRO_INSTANTIATE(T)                                                          \
+  template void subtract_member_product<T>(ConstView<T>, ConstView<T>, MatrixView<T>); \
+  template void subtract_combination<T>(ConstView<T>, const T*, MatrixView<T>);        \
+  template void divide<T>(MatrixView<T>, T);                                           \
   template Largest find_largest<T>(ConstView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

@@ -1,7 +1,6 @@
 #pragma once
 
-// The steps of a CPU panel. Each runs on the calling thread alone, whatever OpenBLAS's thread count is,
-// so a team can run them side by side without changing a setting that the whole process shares.
+// The steps of a CPU panel, each for one member of its team.
 
 #include "core/view.hpp"
 
@@ -9,7 +8,7 @@ namespace gabbro::cpu {
 
 /// C -= A * B, where C is neither transposed nor conjugated.
 template <Scalar T>
-void subtract_product_alone(ConstView<T> A, ConstView<T> B, MatrixView<T> C);
+void subtract_member_product(ConstView<T> A, ConstView<T> B, MatrixView<T> C);
 
 // The views below are neither transposed nor conjugated.
 

@@ -14,10 +14,8 @@ struct PanelTuning {
   Index work_per_thread = Index{1} << 22;
   /// The columns that LU factors one by one, up to kWidestLeaf.
   Index lu_leaf = 16;
-  /// The real terms of a product that one BLAS call sums, from 2 to 128.
-  Index product_depth = 128;
-  /// The most m * n * k of one BLAS call. Up to 2^18, OpenBLAS uses the calling thread alone.
-  Index product_volume = Index{1} << 18;
+  /// Products of up to this many terms do not go to OpenBLAS.
+  Index shallow_product = 32;
   /// Above this order Cholesky is halved, and leaves the products between the halves to OpenBLAS's threads.
   Index cholesky_halved_above = Index{1} << 40;
 

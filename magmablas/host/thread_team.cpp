@@ -4,9 +4,12 @@
 
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 
+#include "magmablas/host/blas.hpp"
+#include "magmablas/host/panel_tuning.hpp"
 #include "runtime/context.hpp"
 
 namespace gabbro::cpu {
@@ -100,6 +103,9 @@ Team& team() {
 }  // namespace
 
 void run_on_team(int count, const std::function<void(Member)>& job) {
+  // Also for a job of one thread, whose bits must not depend on whether another job is running.
+  std::optional<SerialBlas> serial_blas;
+  if (panel_tuning().threads > 1) serial_blas.emplace();
   if (count > 1) {
     team().run(count, job);
   } else {

@@ -131,7 +131,7 @@ using I = magma_int_t;
     return gesv(__func__, view_of(dA, n, n, ldda), ipiv, view_of(dB, n, nrhs, lddb), Residence::kDevice, info); } \
   I magma_##p##gesv_nopiv_gpu(I n, I nrhs, T* dA, I ldda, T* dB, I lddb, I* info) { \
     return gesv(__func__, view_of(dA, n, n, ldda), kNoPivots, view_of(dB, n, nrhs, lddb), Residence::kDevice, info); } \
-  I magma_get_##p##getrf_nb(I, I) { return static_cast<I>(tuning_table<ScalarFor<T>>().lu_hybrid_block); } \
+  I magma_get_##p##getrf_nb(I m, I n) { return static_cast<I>(tuning_table<ScalarFor<T>>().lu_hybrid_blocks.at(std::min(m, n))); } \
   I magma_get_##p##getrf_native_nb(I m, I n) { \
     return static_cast<I>(tuning_table<ScalarFor<T>>().lu_blocks.at(std::min(m, n))); }
 // clang-format on

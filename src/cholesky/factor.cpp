@@ -4,6 +4,7 @@
 
 #include "core/tuning.hpp"
 #include "magmablas/host/cholesky_panel.hpp"
+#include "magmablas/host/panel_tuning.hpp"
 #include "magmablas/operations.hpp"
 #include "runtime/timeline.hpp"
 #include "triangular/solve.hpp"
@@ -22,12 +23,12 @@ class CholeskyFactorization {
         options_(options),
         info_(context.mirrored<int>(1)) {
     const Range first = block_at(0);
+    const Index widest = std::min(A.cols(), block_size(A.cols()));
     if (first.end < A.cols()) {
-      for (MatrixView<T>& buffer : staged_)
-        buffer = context.matrix<T>(Memory::kDevice, A.rows() - first.end, first.size());
+      for (MatrixView<T>& buffer : staged_) buffer = context.matrix<T>(Memory::kDevice, A.rows(), widest);
     }
     if (on_cpu(first) || on_cpu(block_at(first.end))) {
-      cpu_block_ = context.matrix<T>(Memory::kPinned, first.size(), first.size());
+      cpu_block_ = context.matrix<T>(Memory::kPinned, widest, widest);
       if (A.is_transposed()) cpu_block_ = transposed(cpu_block_);
     }
   }
@@ -49,6 +50,7 @@ class CholeskyFactorization {
       const Range rest{next.end, A_.cols()};
 
       // Panel: overlaps the previous step's trailing update.
+      std::swap(staged_[0], staged_[1]);  // The previous step's update may still read the other.
       factor_panel(current);
       if (next.empty() || result_.info != 0) break;
       const ConstView<T> L = stage(current);
@@ -65,19 +67,29 @@ class CholeskyFactorization {
     critical_.wait(trailing_updated);
   }
 
+  [[nodiscard]] Index block_size(Index order) const {
+    return options_.block_size.value_or(tuned_.cholesky_blocks.at(order));
+  }
+
   [[nodiscard]] Range block_at(Index begin) const {
     const Range open{begin, A_.cols()};
-    if (options_.block_size) return open.split_after(*options_.block_size).first;
-    if (options_.panels == PanelPlace::kCpu) return open.split_after(tuned_.cholesky_hybrid_block).first;
-    return open.size() <= tuned_.cholesky_tail
-               ? open
-               : open.split_after(tuned_.cholesky_blocks.at(open.size())).first;
+    if (options_.block_size) return open.split_after(block_size(open.size())).first;
+    if (open.size() <= tuned_.cholesky_tail) return open;
+    // Nothing hides the first panel, so it is narrow.
+    return open
+        .split_after(
+            std::min(block_size(open.size()), begin == 0 ? tuned_.cholesky_first_block : open.size()))
+        .first;
   }
 
   [[nodiscard]] bool on_cpu(Range panel) const {
     if (options_.panels != PanelPlace::kWhereHidden) return options_.panels == PanelPlace::kCpu;
+    // Nothing hides the first. The update's time grows with the square of the order.
+    const auto square = [](Index order) { return static_cast<double>(order) * static_cast<double>(order); };
+    const double share = static_cast<double>(tuned_.counted(cpu::panel_tuning().threads)) /
+                         static_cast<double>(tuned_.cpu_threads);
     return panel.begin > 0 &&
-           A_.cols() - panel.end > tuned_.cholesky_cpu_hidden_above;  // Nothing hides the first.
+           square(A_.cols() - panel.end) * share > square(tuned_.cholesky_cpu_hidden_above);
   }
 
   void factor_panel(Range panel) {
@@ -85,11 +97,23 @@ class CholeskyFactorization {
       factor_on_cpu(panel);
       ++result_.cpu_panels;
     } else {
-      const Span span(critical_, "panel");
-      ops_.factor_cholesky_panel(critical_, A_({panel.begin, A_.rows()}, panel),
-                                 {panel.begin, info_.device.data()});
+      factor_on_device(panel);
       ++result_.device_panels;
     }
+  }
+
+  /// A wide panel is halved, since a product is faster than a triangular solve.
+  void factor_on_device(Range panel) {
+    const Range rows{panel.begin, A_.rows()};
+    if (panel.size() <= tuned_.cholesky_panel_width || panel.end == A_.rows()) {
+      const Span span(critical_, "panel");
+      ops_.factor_cholesky_panel(critical_, A_(rows, panel), {panel.begin, info_.device.data()});
+      return;
+    }
+    const auto [left, right] = panel.halve(tuned_.cholesky_panel_width);
+    factor_on_device(left);
+    update(critical_, stage(left), right);
+    factor_on_device(right);
   }
 
   /// The CPU takes the diagonal block, and the device the rows below it.
@@ -109,9 +133,8 @@ class CholeskyFactorization {
     solve_triangular(critical_, conjugated(lower(A11)), transposed(A_({panel.end, A_.rows()}, panel)));
   }
 
-  /// The panel's rows below its diagonal block. The previous step's update may still read the other buffer.
+  /// The panel's rows below its diagonal block.
   ConstView<T> stage(Range panel) {
-    std::swap(staged_[0], staged_[1]);
     const Span span(critical_, "staging");
     return ops_.stage(critical_, A_({panel.end, A_.rows()}, panel), staged_[0]);
   }

@@ -9,35 +9,68 @@ namespace {
 
 // Measured on an H100 with a 16-core Xeon.
 constexpr Tuning kDouble{
-    .lu_blocks = {{{{24000, 1024}, {8000, 512}, {4500, 256}, {0, 128}}}},
-    .lu_hybrid_block = 256,
+    .cpu_threads = 16,
+    .lu_blocks = {{{{17000, 1024}, {8000, 512}, {4500, 256}, {0, 128}}}},
+    .lu_first_block = 256,
+    .lu_hybrid_blocks = {{{{24000, 256}, {10000, 128}, {0, 64}}}},
     .lu_panel_width = 128,
-    .lu_cpu_hidden_above = Index{16} * 36000,
+    .lu_cpu_block = 384,
+    .lu_cpu_hidden_above = 36000,
     .lu_panel_bound_below = 6000,
     .lu_stripe = 2048,
-    .cholesky_blocks = {{{{16000, 1024}, {0, 512}}}},
-    .cholesky_hybrid_block = 512,
+    .cholesky_blocks = {{{{10000, 1024}, {0, 512}}}},
+    .cholesky_first_block = 512,
+    .cholesky_hybrid_block = 256,
+    .cholesky_panel_width = 512,
     .cholesky_tail = 4096,
     .cholesky_cpu_hidden_above = 20000,
     .triangle_leaf = 4096,
     .solve_leaf = 512,
-    .solve_few_columns = 128,
+    .solve_few_columns = 512,
     .solve_vector_strips = 528,
+    .solve_alone_below = 20000,
     .permute_columns = 512,
     .scattered_swap_blocks = 48,
     .panel_cluster_rows = 16384,
+    .panel_cluster_block_rows = 64,
     .panel_grid_block_rows = 512,
+    .panel_one_row_threads = 256,
     .panel_register_rows = 1 << 20,
 };
-constexpr Tuning kSingle = kDouble;
-constexpr Tuning kComplex = kDouble;
-constexpr Tuning kDoubleComplex = kDouble;
+
+constexpr Tuning kSingle = [] {
+  Tuning values = kDouble;
+  values.lu_blocks = {{{{12000, 1024}, {7000, 512}, {4000, 256}, {0, 128}}}};
+  values.lu_panel_bound_below = 4000;
+  values.panel_grid_block_rows = 1024;
+  values.panel_one_row_threads = 128;
+  return values;
+}();
+
+constexpr Tuning kComplex = [] {
+  Tuning values = kDouble;
+  values.lu_blocks = {{{{8000, 512}, {4000, 256}, {1500, 128}, {0, 64}}}};
+  values.lu_panel_bound_below = 3000;
+  values.cholesky_blocks = BlockSizes::fixed(512);
+  values.cholesky_tail = 3072;
+  values.solve_leaf = 128;
+  values.panel_cluster_rows = 8192;
+  return values;
+}();
+
+constexpr Tuning kDoubleComplex = [] {
+  Tuning values = kComplex;
+  values.lu_blocks = {{{{8000, 512}, {4500, 256}, {3000, 128}, {0, 64}}}};
+  values.solve_leaf = 256;
+  return values;
+}();
 
 constinit std::optional<Tuning> overridden;
 
 void fix_block_size(Tuning& values, Index size) {
-  values.lu_blocks = values.cholesky_blocks = BlockSizes::fixed(size);
-  values.lu_hybrid_block = values.cholesky_hybrid_block = values.cholesky_tail = size;
+  values.lu_blocks = values.lu_hybrid_blocks = values.cholesky_blocks = BlockSizes::fixed(size);
+  values.lu_first_block = values.lu_cpu_block = values.cholesky_first_block = values.cholesky_hybrid_block =
+      values.cholesky_tail = size;
 }
 
 }  // namespace
@@ -46,11 +79,12 @@ Tuning Tuning::shrunk(Index block_size) {
   Tuning values = kDouble;
   fix_block_size(values, block_size);
   values.lu_blocks = {{{{4 * block_size, 2 * block_size}, {0, block_size}}}};
-  values.lu_panel_width = values.solve_leaf = values.permute_columns = std::max<Index>(1, block_size / 2);
+  values.lu_panel_width = values.cholesky_panel_width = values.solve_leaf = values.permute_columns =
+      std::max<Index>(1, block_size / 2);
   values.lu_cpu_hidden_above = values.lu_panel_bound_below = values.cholesky_cpu_hidden_above =
       3 * block_size;
   values.lu_stripe = values.triangle_leaf = 2 * block_size;
-  values.solve_few_columns = 1;
+  values.cpu_threads = values.solve_few_columns = 1;
   return values;
 }
 

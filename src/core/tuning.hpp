@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -14,7 +15,7 @@ struct BlockSizes {
     Index above;
     Index size;
   };
-  std::array<Step, 4> steps;
+  std::array<Step, 5> steps;
 
   static constexpr BlockSizes fixed(Index size) { return {{{{0, size}}}}; }
 
@@ -29,12 +30,20 @@ struct BlockSizes {
 
 /// Every tuned value, for one precision.
 struct Tuning {
+  /// The CPU threads that the values hold for. Fewer need a longer update to hide them; more do not speed up
+  /// the transfers.
+  Index cpu_threads;
+  [[nodiscard]] Index counted(int threads) const { return std::min<Index>(threads, cpu_threads); }
+
   BlockSizes lu_blocks;
-  /// Block size when the CPU factors every panel.
-  Index lu_hybrid_block;
+  /// Nothing hides the first panel of a large matrix, so it is narrow.
+  Index lu_first_block;
+  /// What magma_get_*getrf_nb suggests for calls in which the CPU factors every panel.
+  BlockSizes lu_hybrid_blocks;
   /// Widest panel that the device factors as one operation.
   Index lu_panel_width;
-  /// The update hides a CPU panel while the remaining order times the CPU's threads exceeds this.
+  /// The update hides CPU panels of this width while more than this many columns remain, given cpu_threads.
+  Index lu_cpu_block;
   Index lu_cpu_hidden_above;
   /// Below this order the panels take longer than the updates.
   Index lu_panel_bound_below;
@@ -42,10 +51,12 @@ struct Tuning {
   Index lu_stripe;
 
   BlockSizes cholesky_blocks;
+  Index cholesky_first_block;
   Index cholesky_hybrid_block;
+  Index cholesky_panel_width;
   /// Order up to which the device factors a matrix as one operation.
   Index cholesky_tail;
-  /// The update hides a diagonal block on the CPU while the remaining order exceeds this.
+  /// The update hides a diagonal block on the CPU while the remaining order exceeds this, given cpu_threads.
   Index cholesky_cpu_hidden_above;
 
   /// cuBLAS updates a trapezoid in block columns of this width.
@@ -57,6 +68,8 @@ struct Tuning {
   Index solve_few_columns;
   /// The device solves for columns one by one if together they have at most this many strips of 64 rows.
   Index solve_vector_strips;
+  /// Below this order each multiprocessor takes one strip of a single column at a time.
+  Index solve_alone_below;
   /// Most columns whose rows are permuted through workspace at once.
   Index permute_columns;
   /// Thread blocks that swap rows of a large matrix, beside its update.
@@ -64,8 +77,12 @@ struct Tuning {
 
   /// The tallest LU panel that one cluster of thread blocks takes.
   Index panel_cluster_rows;
-  /// The fewest rows for each block of a taller one: a power of two from 128 to 1024.
+  /// The fewest rows for each block of that cluster, and of the grid that takes a taller panel: powers of two
+  /// from 64 and 128 to 1024.
+  Index panel_cluster_block_rows;
   Index panel_grid_block_rows;
+  /// The most rows in a block, up to 256, for which each thread has one.
+  Index panel_one_row_threads;
   /// Taller panels than this, or than the device's registers hold, are factored in memory.
   Index panel_register_rows;
 

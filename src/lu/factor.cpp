@@ -6,7 +6,7 @@
 #include "core/tuning.hpp"
 #include "lu/row_permuter.hpp"
 #include "lu/steps.hpp"
-#include "magmablas/host/lu_panel.hpp"
+#include "magmablas/host/panel_tuning.hpp"
 
 namespace gabbro {
 namespace {
@@ -40,7 +40,7 @@ class LuSchedule {
         pivots_(pivots),
         options_(options),
         diagonal_{0, std::min(A.rows(), A.cols())},
-        steps_(context, A, !pivots.empty(), panel_at(0).size(), widest_on_cpu()) {
+        steps_(context, A, !pivots.empty(), std::max(block_size(0), widest_on_cpu()), widest_on_cpu()) {
     if (diagonal_.size() > 2 * tuned_.lu_stripe && !pivots.empty()) {
       permuter_.emplace(context, A.rows(), A.cols(), ceil_div(diagonal_.size(), tuned_.lu_stripe));
     }
@@ -78,7 +78,7 @@ class LuSchedule {
     const bool panel_bound = rest.size() < tuned_.lu_panel_bound_below;
 
     // Panel: overlaps the previous step's trailing update.
-    if (on_cpu(current)) {
+    if (on_cpu(current.begin)) {
       steps_.factor_on_cpu(current);
     } else {
       steps_.factor_on_device(current);
@@ -122,24 +122,30 @@ class LuSchedule {
     return split_ - rest.begin;
   }
 
-  [[nodiscard]] Range panel_at(Index begin) const {
-    const Range open{begin, diagonal_.end};
-    const Index tuned =
-        options_.panels == PanelPlace::kCpu ? tuned_.lu_hybrid_block : tuned_.lu_blocks.at(open.size());
-    return open.split_after(options_.block_size.value_or(tuned)).first;
+  [[nodiscard]] Index block_size(Index begin) const {
+    const Index tuned = on_cpu(begin) ? tuned_.lu_cpu_block : tuned_.lu_blocks.at(A_.cols() - begin);
+    return std::min(options_.block_size.value_or(tuned), diagonal_.end - begin);
   }
 
-  [[nodiscard]] bool on_cpu(Range panel) const {
+  [[nodiscard]] Range panel_at(Index begin) const {
+    const Index size = block_size(begin);
+    const bool narrowed = begin == 0 && !options_.block_size && diagonal_.end > 4 * size;
+    return {begin, begin + (narrowed ? std::min(size, tuned_.lu_first_block) : size)};
+  }
+
+  /// For the panel that starts at this column.
+  [[nodiscard]] bool on_cpu(Index begin) const {
     if (options_.panels != PanelPlace::kWhereHidden) return options_.panels == PanelPlace::kCpu;
     // Nothing hides the first panel. The update's time grows with the columns to the right, the panel's does
     // not.
-    return panel.begin > 0 && !panel.empty() &&
-           (A_.cols() - panel.end) * cpu::panel_threads() > tuned_.lu_cpu_hidden_above;
+    return begin > 0 && (A_.cols() - begin) * tuned_.counted(cpu::panel_tuning().threads) >
+                            tuned_.lu_cpu_hidden_above * tuned_.cpu_threads;
   }
 
+  /// Panels narrow as they go, so the widest on the CPU is the first or the second.
   [[nodiscard]] Index widest_on_cpu() const {
-    const Range first = panel_at(0);
-    return on_cpu(first) || on_cpu(panel_at(first.end)) ? first.size() : 0;
+    const Index begin = on_cpu(0) ? 0 : panel_at(0).end;
+    return on_cpu(begin) ? block_size(begin) : 0;
   }
 
   const Tuning tuned_ = tuning<T>();

@@ -5,8 +5,8 @@
 
 namespace gabbro {
 
-/// B = inverse(A) * B, with most of the arithmetic in matrix products. No block of A is ever inverted, so the
-/// backward error is that of substitution whatever A's condition.
+/// B = inverse(A) * B, with most of the arithmetic in matrix products. The backward error is that of
+/// substitution whatever A's condition.
 template <Scalar T>
 void solve_triangular(Queue& queue, TriangularView<T> A, MatrixView<T> B);
 

@@ -31,20 +31,28 @@ void Ceilings::measure(Precision precision, Buffer& room) {
     std::printf("%% copy ceiling: %.0f GB/s, read and written\n", bytes_per_second_ / 1e9);
   }
 
-  const double seconds = stopwatch_.time(nothing, [&] {
-    multiply_on_gpu(columns(0, depth), columns(depth, depth), columns(2 * depth, kOrder), device_.queue());
-  });
-  const double rate =
-      (is_complex(precision) ? 8.0 : 2.0) * static_cast<double>(kOrder * kOrder * depth) / seconds;
-  flops_per_second_[precision] = rate;
-  std::printf("%% %cgemm ceiling: %.1f TFLOP/s\n", static_cast<char>(precision), rate / 1e12);
+  const auto rate_of = [&](int products) {
+    const double seconds = stopwatch_.time(nothing, [&] {
+      for (int i = 0; i < products; ++i) {
+        multiply_on_gpu(columns(0, depth), columns(depth, depth), columns(2 * depth, kOrder),
+                        device_.queue());
+      }
+    });
+    return products * (is_complex(precision) ? 8.0 : 2.0) * static_cast<double>(kOrder * kOrder * depth) /
+           seconds;
+  };
+  const Rates rates = flops_per_second_[precision] = {rate_of(1), rate_of(is_complex(precision) ? 10 : 20)};
+  std::printf("%% %cgemm ceiling: %.1f TFLOP/s, and %.1f sustained\n", static_cast<char>(precision),
+              rates.burst / 1e12, rates.sustained / 1e12);
 }
 
 std::optional<double> Ceilings::fraction(const Problem& problem, double seconds) const {
   const View& a = problem.a;
   if (!flops_per_second_.contains(a.precision)) return std::nullopt;
-  if (problem.factors() || problem.b.cols > 1)
-    return flop_count(problem) / seconds / flops_per_second_.at(a.precision);
+  if (problem.factors() || problem.b.cols > 1) {
+    const Rates& rates = flops_per_second_.at(a.precision);
+    return flop_count(problem) / seconds / (seconds < kBurstSeconds ? rates.burst : rates.sustained);
+  }
   // The two triangular solves read n^2 elements between them.
   return static_cast<double>(a.rows * a.cols * element_size(a.precision)) / seconds / bytes_per_second_;
 }

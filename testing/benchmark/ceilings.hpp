@@ -21,10 +21,17 @@ class Ceilings {
 
  private:
   static constexpr double kBudget = 0.06;
+  /// A longer run meets the GPU's power limit, and is set against a product that meets it too.
+  static constexpr double kBurstSeconds = 0.2;
+
+  struct Rates {
+    double burst;
+    double sustained;
+  };
 
   Device& device_;
   Stopwatch stopwatch_;
-  std::map<Precision, double> flops_per_second_;
+  std::map<Precision, Rates> flops_per_second_;
   double bytes_per_second_ = 0;
 };
 

@@ -179,7 +179,7 @@ Call::Call(const Route& route, Precision precision, const Dense& a, const Dense&
   x.ipiv = &ipiv_[1];
   const Tuning tuned = with_scalar(precision, []<class T>(T) { return tuning<T>(); });
   x.nb = static_cast<int>(route.method == Method::kCholesky ? tuned.cholesky_hybrid_block
-                                                            : tuned.lu_hybrid_block);
+                                                            : tuned.lu_hybrid_blocks.at(x.n));
 }
 
 int Call::run() {
