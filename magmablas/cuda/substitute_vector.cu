@@ -24,6 +24,9 @@ constexpr int kThreads = kSide * kSide;
 constexpr double kDominance = 0.75;
 /// The first strips have no time to invert while they wait.
 constexpr int kFirstInvertedStrip = 4;
+/// In its last kUrgentTiles tiles a strip reads this far ahead.
+constexpr int kTilesAhead = 3;
+constexpr int kUrgentTiles = 24;
 
 /// Each entry of x is posted twice. The next strip, which waits for nothing else, has a copy to itself, so
 /// that it does not queue behind all the others.
@@ -219,6 +222,17 @@ class Strip {
         [&](int i, int j) { shared_.lower[col(j)][row(i)] = select(row(i) > col(j), inverse[i][j], T{}); });
   }
 
+  /// Strips share the bandwidth by how much each has on its way, so those that are needed soon ask for more.
+  __device__ void prefetch_tile(int left) const {
+    if (left >= top_) return;
+    const int along = thread_index() / kStrip * (kStrip * kStrip / kThreads);
+    const int across = thread_index() % kStrip;
+    const bool by_columns = L_.is_column_major();
+    const T& entry =
+        L_(min(top_ + (by_columns ? along : across), L_.rows - 1), left + (by_columns ? across : along));
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(&entry));
+  }
+
   /// The strip's rows of L, left of the diagonal tile, times x, as sum_rows gives them.
   __device__ T multiply_left() const {
     const T* rows[kShare];
@@ -236,6 +250,7 @@ class Strip {
     };
     const auto fetch = [&](Operands& operands, int left) {
       if (left >= top_) return;
+      if (top_ - left <= kUrgentTiles * kStrip) prefetch_tile(left + kTilesAhead * kStrip);
       if (k < kStrip) operands.x.peek(slot_for(left));
       for_each_entry([&](int i, int j) {
         operands.entries[i][j] = *rows[i];
@@ -287,13 +302,8 @@ bool substitute_vectors(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B) 
   const Index strips = ceil_div(A.order(), kStrip) * B.cols();
   if (strips * kStrip * 2 * kSlotsFor < D >> kMailboxSlots) return false;
   if (B.cols() > 1 && strips > tuning<T>().solve_vector_strips) return false;
-  // One block to a multiprocessor: with more, strips that are not needed for a long time take the bandwidth
-  // of those that are next.
-  const Index alone = B.cols() == 1 && A.order() < tuning<T>().solve_alone_below
-                          ? device_attribute(queue, cudaDevAttrMaxSharedMemoryPerMultiprocessor) / 2
-                          : 0;
-  launch<vector_kernel<D>>(queue, {strips, kThreads, std::max<std::size_t>(sizeof(VectorShared<D>), alone)},
-                           lower_system(A, B), queue.mailbox(1));
+  launch<vector_kernel<D>>(queue, {strips, kThreads, sizeof(VectorShared<D>)}, lower_system(A, B),
+                           queue.mailbox(1));
   return true;
 }
 

@@ -101,8 +101,10 @@ class TileWalk {
   __device__ TileWalk(const Strided<T>& matrix, bool lower_only) {
     constexpr int kStride = SharedTile<std::remove_const_t<T>, Order, Order>::kStride;
     const bool along_row = matrix.is_column_major();
-    const int line = thread_index() % Order;
-    const int start = thread_index() / Order;
+    // Across the tile's columns a warp would meet the same banks, so it takes eight of them at a time.
+    const int line =
+        along_row ? thread_index() % Order : thread_index() % 8 + thread_index() / (8 * kStep) * 8;
+    const int start = along_row ? thread_index() / Order : thread_index() / 8 % kStep;
     begin_ = (lower_only && !along_row ? line : 0) - start;
     end_ = along_row ? (line < matrix.rows ? matrix.cols : 0) : (line < matrix.cols ? matrix.rows : 0);
     end_ = (lower_only && along_row ? min(end_, line + 1) : end_) - start;

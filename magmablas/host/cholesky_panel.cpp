@@ -64,8 +64,11 @@ class CholeskyMember {
     const Range left{0, cols.begin};
     storage_.fill(0);
     copy_ = {storage_.data(), rows.size(), cols.size(), kTile};
-    subtract_member_product<T>(A_(rows, left), adjoint(A_(cols, left)), copy_);
-    for_each_entry(rows, cols, [](T entry, T& copy) { copy += entry; });
+    // BLAS cannot conjugate without transposing, so for the upper triangle it forms the product's conjugate.
+    const bool flipped = A_.is_transposed();
+    const ConstView<T> L = flipped ? conjugated(A_) : A_;
+    subtract_member_product<T>(L(rows, left), adjoint(L(cols, left)), copy_);
+    for_each_entry(rows, cols, [=](T entry, T& copy) { copy = entry + (flipped ? conjugate(copy) : copy); });
   }
 
   /// Turns the copy into a tile of the factor, and stores it. Returns LAPACK's info.

@@ -28,7 +28,6 @@ constexpr Tuning kDouble{
     .solve_leaf = 512,
     .solve_few_columns = 512,
     .solve_vector_strips = 528,
-    .solve_alone_below = 20000,
     .permute_columns = 512,
     .scattered_swap_blocks = 48,
     .panel_cluster_rows = 16384,

@@ -68,8 +68,6 @@ struct Tuning {
   Index solve_few_columns;
   /// The device solves for columns one by one if together they have at most this many strips of 64 rows.
   Index solve_vector_strips;
-  /// Below this order each multiprocessor takes one strip of a single column at a time.
-  Index solve_alone_below;
   /// Most columns whose rows are permuted through workspace at once.
   Index permute_columns;
   /// Thread blocks that swap rows of a large matrix, beside its update.

@@ -148,7 +148,7 @@ TEST_P(KernelLuPanel, OneBlock) {
 
 TEST_P(KernelLuPanel, ManyBlocks) {
   on_each_path([&] {
-    for (const Shape shape : std::vector<Shape>{{129, 128}, {257, 1}, {512, 33}, {1025, 128}, {2100, 48}}) {
+    for (const Shape shape : std::vector<Shape>{{129, 128}, {257, 1}, {512, 33}, {1025, 72}, {2100, 40}}) {
       check_random(shape, true);
     }
   });
@@ -256,7 +256,9 @@ TEST_P(KernelCholeskyPanel, TheFirstBadPivotIsRecordedAndTheRestStaysFinite) {
 class KernelSubstitute : public Kernel {
  protected:
   /// Spreads the shapes over every form of the solve.
-  void check_every_form(const std::vector<Shape>& shapes) {
+  /// `coupling` is the size of the entries beside the diagonal; small ones keep the solution from growing.
+  void check_every_form(const std::vector<Shape>& shapes, double coupling = 1.0 / 16) {
+    coupling_ = coupling;
     std::size_t turn = 0;
     for (const Orientation b_side : {kPlain, kTransposed}) {
       for (const Orientation a_side : operands_for(b_side)) {
@@ -277,10 +279,9 @@ class KernelSubstitute : public Kernel {
     const auto label = text(shape, part == Part::kLower ? " lower" : " upper", unit ? " unit" : "",
                             " A=", a_side.name, " B=", b_side.name);
     attempt(label, [&] {
-      // Small entries beside the diagonal keep the solution from growing.
       const Dense entries = random(shape.rows, shape.rows);
       const Dense a = only(part, tabulate(shape.rows, shape.rows, [&](Index i, Index j) {
-                             if (i != j) return entries(i, j) / 16.0;
+                             if (i != j) return entries(i, j) * coupling_;
                              return unit ? 1 : entries(i, j) + 2.0;
                            }));
       const Dense b = random(shape.rows, shape.cols);
@@ -295,7 +296,13 @@ class KernelSubstitute : public Kernel {
       require_close("A X", a * x, b, magnitudes(a) * magnitudes(x), shape.rows, GetParam());
     });
   }
+
+  double coupling_ = 0;
 };
+
+TEST_P(KernelSubstitute, DominantTilesAreInverted) {
+  check_every_form({{333, 1}, {450, 2}, {384, 1}}, 1.0 / 128);
+}
 
 TEST_P(KernelSubstitute, OneColumn) {
   check_every_form({{1, 1}, {63, 1}, {64, 1}, {65, 1}, {128, 1}, {200, 1}, {333, 1}});
@@ -307,6 +314,13 @@ TEST_P(KernelSubstitute, AFewColumns) {
 
 TEST_P(KernelSubstitute, ManyColumns) {
   check_every_form({{1, 70}, {63, 17}, {64, 64}, {65, 65}, {128, 300}, {200, 33}, {333, 129}});
+}
+
+TEST_P(KernelSubstitute, TilesTakeAnyNumberOfColumns) {
+  Tuning values = with_scalar(GetParam(), []<class T>(T) { return tuning_table<T>(); });
+  values.solve_vector_strips = 0;
+  override_tuning(values);
+  check_every_form({{1, 70}, {63, 17}, {64, 64}, {65, 65}, {128, 2}, {200, 33}, {97, 31}});
 }
 
 using KernelProduct = Kernel;

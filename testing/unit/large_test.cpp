@@ -192,6 +192,24 @@ TEST_P(Large, TallAndWide) {
   });
 }
 
+// Swaps that crowd the memory system beside an update are what exposes a missing wait inside a kernel.
+TEST_P(Large, AnUpdateBesideItsSwapsRepeatsItsBits) {
+  with_scalar(GetParam(), [&]<class T>(T) {
+    const Shape shape{1100, 20001};
+    const Matrix<T> a = generate_matrix<T>({"rands"}, shape.rows, shape.cols);
+    const auto factors = [&] {
+      const DeviceMatrix<T> A(a);
+      Pivots pivots(shape.rows);
+      run<T>("getrf_gpu_expert native", shape, A, pivots);
+      return A.read();
+    };
+    const Matrix<T> first = factors();
+    for (int repeat = 0; repeat < 2; ++repeat) {
+      EXPECT_TRUE(std::equal(first.data(), first.data() + shape.rows * shape.cols, factors().data()));
+    }
+  });
+}
+
 GABBRO_IN_EACH_PRECISION(Large);
 
 /// Solves 2 I x = ones. Only the matrix's own entries are written, so that the host touches few pages.
