@@ -15,10 +15,23 @@ enum class PanelPlace : std::uint8_t {
   kWhereHidden,
 };
 
+/// The arithmetic of a single-precision factorisation's trailing updates. Double precision is always strict.
+enum class UpdateMath : std::uint8_t {
+  /// kSplitHalf where it is faster, unless the settings ask for kStrict.
+  kDefault,
+  /// The matrix's own precision.
+  kStrict,
+  /// Each operand is the sum of two FP16 parts: FP32's accuracy on FP16 tensor cores.
+  kSplitHalf,
+  /// FP16 operands and FP32 sums.
+  kHalf,
+};
+
 struct FactorOptions {
   PanelPlace panels = PanelPlace::kWhereHidden;
   /// Replaces the tuned block sizes.
   std::optional<Index> block_size = std::nullopt;
+  UpdateMath math = UpdateMath::kDefault;
 };
 
 struct FactorResult {
