@@ -5,3 +5,9 @@ if(GABBRO_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
   target_sources(gabbro_objects PRIVATE ${cuda_sources})
 endif()
+
+# Hopper's fastest FP16 products need a target of their own, which the driver prefers to plain sm_90.
+if(GABBRO_CUDA AND CMAKE_CUDA_ARCHITECTURES MATCHES "(^|;)(90(-real)?|native|all|all-major)(;|$)")
+  set_source_files_properties(cuda/half_product.cu TARGET_DIRECTORY gabbro_objects
+    PROPERTIES COMPILE_OPTIONS -gencode=arch=compute_90a,code=sm_90a)
+endif()

@@ -1,4 +1,5 @@
 #include "api/solver_call.hpp"
+#include "core/settings.hpp"
 #include "gabbro/gabbro.h"
 #include "runtime/timeline.hpp"
 
@@ -15,6 +16,19 @@ const char* gabbro_last_error() { return last_error(); }
 void gabbro_last_panels(magma_int_t* on_cpu, magma_int_t* on_device) {
   *on_cpu = static_cast<magma_int_t>(last_factorization().cpu_panels);
   *on_device = static_cast<magma_int_t>(last_factorization().device_panels);
+}
+
+magma_int_t gabbro_set_math(gabbro_math_t math) {
+  return guarded(__func__, [&] {
+    require(math == GabbroMathDefault || math == GabbroMathStrict, 1, "math", math);
+    strict_math() = math == GabbroMathStrict;
+  });
+}
+
+gabbro_math_t gabbro_get_math() {
+  bool strict = false;
+  guarded(__func__, [&] { strict = strict_math(); });
+  return strict ? GabbroMathStrict : GabbroMathDefault;
 }
 
 void gabbro_timeline_start() { guarded(__func__, start_timeline); }

@@ -6,6 +6,7 @@
 #include "magmablas/host/cholesky_panel.hpp"
 #include "magmablas/host/panel_tuning.hpp"
 #include "magmablas/operations.hpp"
+#include "magmablas/update.hpp"
 #include "runtime/timeline.hpp"
 #include "triangular/solve.hpp"
 
@@ -25,7 +26,8 @@ class CholeskyFactorization {
     const Range first = block_at(0);
     const Index widest = std::min(A.cols(), block_size(A.cols()));
     if (first.end < A.cols()) {
-      for (MatrixView<T>& buffer : staged_) buffer = context.matrix<T>(Memory::kDevice, A.rows(), widest);
+      const UpdateMath math = choose_math<T>(critical_, options.math, A.cols());
+      for (StagingBuffer<T>& buffer : staged_) buffer = {context, math, A.rows(), widest};
     }
     if (on_cpu(first) || on_cpu(block_at(first.end))) {
       cpu_block_ = context.matrix<T>(Memory::kPinned, widest, widest);
@@ -53,7 +55,7 @@ class CholeskyFactorization {
       std::swap(staged_[0], staged_[1]);  // The previous step's update may still read the other.
       factor_panel(current);
       if (next.empty() || result_.info != 0) break;
-      const ConstView<T> L = stage(current);
+      const UpdateOperand<T> L = stage(current);
       bulk_.follow(critical_);
 
       // Look-ahead: the previous trailing update also writes the next panel.
@@ -134,17 +136,17 @@ class CholeskyFactorization {
   }
 
   /// The panel's rows below its diagonal block.
-  ConstView<T> stage(Range panel) {
+  UpdateOperand<T> stage(Range panel) {
     const Span span(critical_, "staging");
-    return ops_.stage(critical_, A_({panel.end, A_.rows()}, panel), staged_[0]);
+    return staged_[0].stage(critical_, A_({panel.end, A_.rows()}, panel));
   }
 
   /// Applies a staged panel to some of the columns on its right.
-  void update(Queue& queue, ConstView<T> L, Range columns) {
+  void update(Queue& queue, const UpdateOperand<T>& L, Range columns) {
     if (columns.empty()) return;
     const Range rows{columns.begin, A_.rows()};
     const Span span(queue, "update");
-    ops_.subtract_hermitian_product(queue, L.rows({L.rows() - rows.size(), L.rows()}), A_(rows, columns));
+    update_hermitian(queue, L.rows({L.rows() - rows.size(), L.rows()}), A_(rows, columns));
   }
 
   const Operations<T>& ops_ = operations<T>();
@@ -154,7 +156,7 @@ class CholeskyFactorization {
   MatrixView<T> A_;
   FactorOptions options_;
   Mirrored<int> info_;
-  std::array<MatrixView<T>, 2> staged_;
+  std::array<StagingBuffer<T>, 2> staged_;
   MatrixView<T> cpu_block_;
   FactorResult result_;
 };

@@ -75,6 +75,7 @@ Settings parse_settings(const std::function<const char*(const char*)>& lookup) {
       .memory_limit = variable("GABBRO_MEMORY_LIMIT").bytes(),
       .log = variable("GABBRO_LOG").one_of<bool>({{"0", false}, {"1", true}}),
       .log_file = std::string(variable("GABBRO_LOG_FILE").text),
+      .strict_math = variable("GABBRO_MATH").one_of<bool>({{"default", false}, {"strict", true}}),
   };
 }
 

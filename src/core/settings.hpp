@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -20,6 +21,8 @@ struct Settings {
   std::optional<std::size_t> memory_limit;
   bool log = false;
   std::string log_file;
+  /// A call may change it while others run, so the library reaches it through strict_math().
+  bool strict_math = false;
 };
 
 /// Throws an Error that names the variable and the values that it takes. `lookup` gives null if unset.
@@ -27,5 +30,7 @@ Settings parse_settings(const std::function<const char*(const char*)>& lookup);
 
 /// This process's settings, read at the first call. Tests may change them between calls.
 Settings& settings();
+
+inline std::atomic_ref<bool> strict_math() { return std::atomic_ref(settings().strict_math); }
 
 }  // namespace gabbro

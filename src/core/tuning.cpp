@@ -24,6 +24,7 @@ constexpr Tuning kDouble{
     .cholesky_panel_width = 512,
     .cholesky_tail = 4096,
     .cholesky_cpu_hidden_above = 20000,
+    .split_update_above = 4096,
     .triangle_leaf = 4096,
     .solve_leaf = 512,
     .solve_few_columns = 512,
@@ -37,8 +38,15 @@ constexpr Tuning kDouble{
     .panel_register_rows = 1 << 20,
 };
 
+/// Updates on FP16 tensor cores are too short to hide the CPU's panels at all but the largest orders.
+constexpr Tuning with_split_updates(Tuning values) {
+  values.lu_cpu_hidden_above = 100000;
+  values.cholesky_cpu_hidden_above = 40000;
+  return values;
+}
+
 constexpr Tuning kSingle = [] {
-  Tuning values = kDouble;
+  Tuning values = with_split_updates(kDouble);
   values.lu_blocks = {{{{12000, 1024}, {7000, 512}, {4000, 256}, {0, 128}}}};
   values.lu_panel_bound_below = 4000;
   values.panel_grid_block_rows = 1024;
@@ -56,6 +64,8 @@ constexpr Tuning kComplex = [] {
   values.panel_cluster_rows = 8192;
   return values;
 }();
+
+constexpr Tuning kSingleComplex = with_split_updates(kComplex);
 
 constexpr Tuning kDoubleComplex = [] {
   Tuning values = kComplex;
@@ -83,13 +93,14 @@ Tuning Tuning::shrunk(Index block_size) {
   values.lu_cpu_hidden_above = values.lu_panel_bound_below = values.cholesky_cpu_hidden_above =
       3 * block_size;
   values.lu_stripe = values.triangle_leaf = 2 * block_size;
+  values.split_update_above = 5 * block_size;
   values.cpu_threads = values.solve_few_columns = 1;
   return values;
 }
 
 template <Scalar T>
 const Tuning& tuning_table() {
-  return *by_precision<T>(&kSingle, &kDouble, &kComplex, &kDoubleComplex);
+  return *by_precision<T>(&kSingle, &kDouble, &kSingleComplex, &kDoubleComplex);
 }
 
 template <Scalar T>

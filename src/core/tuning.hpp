@@ -59,6 +59,9 @@ struct Tuning {
   /// The update hides a diagonal block on the CPU while the remaining order exceeds this, given cpu_threads.
   Index cholesky_cpu_hidden_above;
 
+  /// Above this order a single-precision factorisation gains from split updates.
+  Index split_update_above;
+
   /// cuBLAS updates a trapezoid in block columns of this width.
   Index triangle_leaf;
 

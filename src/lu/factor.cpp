@@ -40,7 +40,8 @@ class LuSchedule {
         pivots_(pivots),
         options_(options),
         diagonal_{0, std::min(A.rows(), A.cols())},
-        steps_(context, A, !pivots.empty(), std::max(block_size(0), widest_on_cpu()), widest_on_cpu()) {
+        steps_(context, A, !pivots.empty(), options.math, std::max(block_size(0), widest_on_cpu()),
+               widest_on_cpu()) {
     if (diagonal_.size() > 2 * tuned_.lu_stripe && !pivots.empty()) {
       permuter_.emplace(context, A.rows(), A.cols(), ceil_div(diagonal_.size(), tuned_.lu_stripe));
     }
@@ -85,7 +86,7 @@ class LuSchedule {
     }
 
     // Look-ahead. The rest waits for it, so that it and the next panel do not queue behind the rest's swaps.
-    ConstView<T> L;
+    UpdateOperand<T> L;
     previous_.order_before(critical, next);
     if (panel_bound) {
       steps_.update_in_place(current, next);
@@ -104,7 +105,7 @@ class LuSchedule {
       if (part.empty()) continue;
       previous_.order_before(supply, part);
       steps_.solve_for_upper(supply, current, part);
-      const ConstView<T> U = steps_.stage_upper(supply, current, part);
+      const UpdateOperand<T> U = steps_.stage_upper(supply, current, part);
       bulk.follow(supply);
       steps_.multiply(bulk, L, U, part);
       update.add(part, bulk.record());

@@ -7,15 +7,17 @@
 namespace gabbro {
 
 template <Scalar T>
-LuSteps<T>::LuSteps(Context& context, MatrixView<T> A, bool pivoting, Index widest, Index widest_on_cpu)
+LuSteps<T>::LuSteps(Context& context, MatrixView<T> A, bool pivoting, UpdateMath math, Index widest,
+                    Index widest_on_cpu)
     : critical_(context.critical()),
       A_(A),
       status_(context.mirrored<int>((pivoting ? std::min(A.rows(), A.cols()) : 0) + 1)),
       info_(&status_.device(status_.device.rows() - 1, 0)),
       pivots_(pivoting ? status_.device.data() : nullptr) {
   if (widest < A.rows() && widest < A.cols()) {
-    for (MatrixView<T>& buffer : staged_lower_) buffer = context.matrix<T>(Memory::kDevice, A.rows(), widest);
-    staged_upper_ = context.matrix<T>(Memory::kDevice, A.cols(), widest);
+    math = choose_math<T>(critical_, math, std::min(A.rows(), A.cols()));
+    for (StagingBuffer<T>& buffer : staged_lower_) buffer = {context, math, A.rows(), widest};
+    staged_upper_ = {context, math, A.cols(), widest};
   }
   if (widest_on_cpu > 0) cpu_panel_ = context.matrix<T>(Memory::kPinned, A.rows(), widest_on_cpu);
   critical_.fill(info_, 0, sizeof(int));
@@ -80,31 +82,30 @@ void LuSteps<T>::solve_for_upper(Queue& queue, Range panel, Range columns) {
 }
 
 template <Scalar T>
-ConstView<T> LuSteps<T>::stage_lower(Queue& queue, Range panel) {
-  if (staged_upper_.empty()) return lower_part(panel);
+UpdateOperand<T> LuSteps<T>::stage_lower(Queue& queue, Range panel) {
   std::swap(staged_lower_[0], staged_lower_[1]);
   const Span span(queue, "staging");
-  return ops_.stage(queue, lower_part(panel), staged_lower_[0]);
+  return staged_lower_[0].stage(queue, lower_part(panel));
 }
 
 template <Scalar T>
-ConstView<T> LuSteps<T>::stage_upper(Queue& queue, Range panel, Range columns) {
-  if (panel.end == A_.rows() || columns.empty()) return A_(panel, columns);
+UpdateOperand<T> LuSteps<T>::stage_upper(Queue& queue, Range panel, Range columns) {
+  if (panel.end == A_.rows() || columns.empty()) return {transposed(A_(panel, columns))};
   const Span span(queue, "staging");
-  return transposed(ops_.stage(queue, transposed(A_(panel, columns)), staged_upper_.rows(columns)));
+  return staged_upper_.stage(queue, transposed(A_(panel, columns)), columns.begin);
 }
 
 template <Scalar T>
-void LuSteps<T>::multiply(Queue& queue, ConstView<T> L, ConstView<T> U, Range columns) {
-  if (L.empty() || columns.empty()) return;
+void LuSteps<T>::multiply(Queue& queue, const UpdateOperand<T>& L, const UpdateOperand<T>& U, Range columns) {
+  if (L.values.empty() || columns.empty()) return;
   const Span span(queue, "update");
-  ops_.subtract_product(queue, L, U, A_({A_.rows() - L.rows(), A_.rows()}, columns));
+  update(queue, L, U, A_({A_.rows() - L.rows(), A_.rows()}, columns));
 }
 
 template <Scalar T>
 void LuSteps<T>::update_in_place(Range panel, Range columns) {
   solve_for_upper(critical_, panel, columns);
-  multiply(critical_, lower_part(panel), A_(panel, columns), columns);
+  multiply(critical_, {lower_part(panel)}, {transposed(A_(panel, columns))}, columns);
 }
 
 template <Scalar T>

@@ -5,6 +5,7 @@
 
 #include "core/factorization.hpp"
 #include "magmablas/operations.hpp"
+#include "magmablas/update.hpp"
 #include "runtime/context.hpp"
 
 namespace gabbro {
@@ -15,7 +16,8 @@ template <Scalar T>
 class LuSteps {
  public:
   /// `widest` bounds the panels on the device, and `widest_on_cpu` those on the CPU.
-  LuSteps(Context& context, MatrixView<T> A, bool pivoting, Index widest, Index widest_on_cpu);
+  LuSteps(Context& context, MatrixView<T> A, bool pivoting, UpdateMath math, Index widest,
+          Index widest_on_cpu);
 
   void factor_on_device(Range panel);
   /// Blocks until the critical queue has delivered the panel and the CPU has factored it.
@@ -26,14 +28,14 @@ class LuSteps {
   /// Turns the panel's rows of some columns on its right into rows of U.
   void solve_for_upper(Queue& queue, Range panel, Range columns);
 
-  /// The panel's rows below its diagonal block, and the rows of U, as the update takes them fastest.
+  /// The panel's rows below its diagonal block, and the transposed rows of U, as the update takes them.
   /// The last two results of stage_lower are valid, and for each column the last result of stage_upper.
-  [[nodiscard]] ConstView<T> stage_lower(Queue& queue, Range panel);
-  [[nodiscard]] ConstView<T> stage_upper(Queue& queue, Range panel, Range columns);
+  [[nodiscard]] UpdateOperand<T> stage_lower(Queue& queue, Range panel);
+  [[nodiscard]] UpdateOperand<T> stage_upper(Queue& queue, Range panel, Range columns);
   [[nodiscard]] ConstView<T> lower_part(Range panel) const { return A_({panel.end, A_.rows()}, panel); }
 
   /// Subtracts L * U from some columns, below the panel's rows.
-  void multiply(Queue& queue, ConstView<T> L, ConstView<T> U, Range columns);
+  void multiply(Queue& queue, const UpdateOperand<T>& L, const UpdateOperand<T>& U, Range columns);
   /// solve_for_upper and multiply on the critical queue, with no staging: for work that is bound by latency.
   void update_in_place(Range panel, Range columns);
 
@@ -50,8 +52,8 @@ class LuSteps {
   Mirrored<int> status_;
   int* info_;
   int* pivots_;
-  std::array<MatrixView<T>, 2> staged_lower_;
-  MatrixView<T> staged_upper_;
+  std::array<StagingBuffer<T>, 2> staged_lower_;
+  StagingBuffer<T> staged_upper_;
   MatrixView<T> cpu_panel_;
   FactorResult result_;
 };

@@ -70,3 +70,6 @@ class EachPrecision : public ::testing::TestWithParam<Precision> {
   INSTANTIATE_TEST_SUITE_P(, Suite,                                                                   \
                            ::testing::Values(Precision::s, Precision::d, Precision::c, Precision::z), \
                            ::testing::PrintToStringParamName())
+#define GABBRO_IN_SINGLE_PRECISION(Suite)                                          \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values(Precision::s, Precision::c), \
+                           ::testing::PrintToStringParamName())

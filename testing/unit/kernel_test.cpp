@@ -4,37 +4,13 @@
 
 #include "each_precision.hpp"
 #include "magmablas/operations.hpp"
+#include "orientation.hpp"
 #include "runtime/context.hpp"
 
 namespace gabbro::testing::unit {
 namespace {
 
 using runtime_test::OnDevice;
-
-/// How a view shows the matrix in memory.
-struct Orientation {
-  const char* name;
-  bool transposes;
-  bool conjugates;
-
-  /// What to store so that the view shows `seen`, and the other way round.
-  Dense operator()(const Dense& seen) const {
-    const Dense values = conjugates ? transpose(conjugate_transpose(seen)) : seen;
-    return transposes ? transpose(values) : values;
-  }
-  Part operator()(Part lower_or_upper) const {
-    return (lower_or_upper == Part::kLower) != transposes ? Part::kLower : Part::kUpper;
-  }
-  template <class T>
-  MatrixView<T> view(GuardedMatrix& matrix) const {
-    const MatrixView<T> plain = conjugates ? conjugated(matrix.view<T>()) : matrix.view<T>();
-    return transposes ? transposed(plain) : plain;
-  }
-};
-constexpr Orientation kPlain{"N", false, false};
-constexpr Orientation kTransposed{"T", true, false};
-constexpr Orientation kAdjoined{"H", true, true};
-constexpr Orientation kConjugated{"conj", false, true};
 
 /// The orientations of an operand that BLAS can express, given the output's.
 std::vector<Orientation> operands_for(Orientation output) {

@@ -23,6 +23,7 @@ TEST(Settings, UnsetAndEmptyVariablesGiveTheDefaults) {
     EXPECT_EQ(parsed.backend, BackendChoice::kAuto);
     EXPECT_FALSE(parsed.portable_kernels || parsed.block_size || parsed.memory_limit || parsed.log);
     EXPECT_EQ(parsed.log_file, "");
+    EXPECT_FALSE(parsed.strict_math);
   }
 }
 
@@ -32,6 +33,8 @@ TEST(Settings, EveryVariableIsRead) {
   EXPECT_TRUE(parse({{"GABBRO_KERNELS", "portable"}}).portable_kernels);
   EXPECT_EQ(parse({{"GABBRO_BLOCK_SIZE", "96"}}).block_size, 96);
   EXPECT_TRUE(parse({{"GABBRO_LOG", "1"}}).log);
+  EXPECT_TRUE(parse({{"GABBRO_MATH", "strict"}}).strict_math);
+  EXPECT_FALSE(parse({{"GABBRO_MATH", "default"}}).strict_math);
   EXPECT_EQ(parse({{"GABBRO_LOG_FILE", "my log.txt"}}).log_file, "my log.txt");
 }
 
@@ -51,6 +54,7 @@ TEST(Settings, BadValueNamesTheVariableAndWhatItTakes) {
   for (const auto& [name, accepted, values] :
        std::vector<Case>{{"GABBRO_BACKEND", "auto or cuda or host", {"gpu"}},
                          {"GABBRO_KERNELS", "auto or portable", {"1"}},
+                         {"GABBRO_MATH", "default or strict", {"fast"}},
                          {"GABBRO_LOG", "0 or 1", {"yes", "2"}},
                          {"GABBRO_BLOCK_SIZE", "whole number", {"0", "-4", "1.5", "64x", "99999999999"}},
                          {"GABBRO_MEMORY_LIMIT", "512M", {"0", "-1", "M", "1.5G", "8Q", "99999999999T"}}}) {

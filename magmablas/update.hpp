@@ -1,0 +1,40 @@
+#pragma once
+
+// The trailing update of a factorisation, in each kind of arithmetic.
+
+#include "magmablas/half_format.hpp"
+#include "runtime/context.hpp"
+
+namespace gabbro {
+
+/// What a factorisation of this order uses when asked for `math`; never kDefault.
+template <Scalar T>
+UpdateMath choose_math(Queue& queue, UpdateMath math, Index order);
+
+/// Workspace for an operand, in the form that the update takes fastest.
+template <Scalar T>
+class StagingBuffer {
+ public:
+  /// Holds nothing, and leaves operands where they are.
+  StagingBuffer() = default;
+  /// `math` comes from choose_math.
+  StagingBuffer(Context& context, UpdateMath math, Index rows, Index depth);
+
+  /// Uses the buffer's rows from `first` on. A must not change while updates read the result.
+  [[nodiscard]] UpdateOperand<T> stage(Queue& queue, ConstView<T> A, Index first = 0) const;
+
+ private:
+  UpdateMath math_ = UpdateMath::kStrict;
+  MatrixView<T> copy_;
+  MatrixView<HalfChunk> packed_;
+};
+
+/// C -= A * transposed(B), for operands that were staged for the same arithmetic.
+template <Scalar T>
+void update(Queue& queue, const UpdateOperand<T>& A, const UpdateOperand<T>& B, MatrixView<T> C);
+
+/// C -= A * A1^H on and below the diagonal of C, where A1 is the first C.cols() rows of A.
+template <Scalar T>
+void update_hermitian(Queue& queue, const UpdateOperand<T>& A, MatrixView<T> C);
+
+}  // namespace gabbro
