@@ -15,9 +15,11 @@
 #include "magma_c.h"
 #include "magma_copy.h"
 #include "magma_d.h"
+#include "magma_ds.h"
 #include "magma_s.h"
 #include "magma_types.h"
 #include "magma_z.h"
+#include "magma_zc.h"
 #include "magmablas.h"
 
 #endif

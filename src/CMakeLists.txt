@@ -15,6 +15,11 @@ add_library(gabbro_objects OBJECT
   lu/factor.cpp
   lu/row_permuter.cpp
   lu/steps.cpp
+  refine/butterfly.cpp
+  refine/gmres.cpp
+  refine/ladder.cpp
+  refine/linear_system.cpp
+  refine/refiner.cpp
   cholesky/factor.cpp)
 set_target_properties(gabbro_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON

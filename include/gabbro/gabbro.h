@@ -4,6 +4,38 @@
 
 #include "../magma_v2.h"
 
+/// The arithmetic of the factorisation behind a solution. All but the first are refined to double precision.
+typedef enum GABBRO_ANY_INT {
+  GabbroMethodDouble = 0,
+  GabbroMethodSingle = 1,
+  /// FP32's accuracy on FP16 tensor cores.
+  GabbroMethodSplitHalf = 2,
+  GabbroMethodHalf = 3
+} gabbro_method_t;
+
+typedef struct {
+  gabbro_method_t method;
+  /// The corrections made to the first solution; with GabbroMethodDouble, those made before giving up.
+  magma_int_t steps;
+  /// The largest |b - A x| / (|A| |x|) of any row and column; NaN unless the call returned 0.
+  double backward_error;
+} gabbro_solve_report_t;
+
+/// Solves A X = B to double precision's accuracy, in the way that should be fastest. `uplo` is MagmaFull for
+/// a general A, or the triangle that holds a positive definite one. Each matrix may be in host or device
+/// memory, and X may be B. Only X is written, and only if the status is 0; any other is as gesv's or posv's.
+/// `report` may be NULL, which saves a residual when the solve is in double precision.
+GABBRO_API magma_int_t gabbro_dsolve(magma_uplo_t uplo, magma_int_t n, magma_int_t nrhs, const double* A,
+                                     magma_int_t lda, const double* B, magma_int_t ldb, double* X,
+                                     magma_int_t ldx, gabbro_solve_report_t* report);
+GABBRO_API magma_int_t gabbro_zsolve(magma_uplo_t uplo, magma_int_t n, magma_int_t nrhs,
+                                     const magmaDoubleComplex* A, magma_int_t lda,
+                                     const magmaDoubleComplex* B, magma_int_t ldb, magmaDoubleComplex* X,
+                                     magma_int_t ldx, gabbro_solve_report_t* report);
+
+/// "FP64", "FP32", "split FP16" or "FP16".
+GABBRO_API const char* gabbro_method_name(gabbro_method_t method);
+
 /// "cuda" or "host"; NULL if the library could not start, and gabbro_last_error says why.
 GABBRO_API const char* gabbro_backend_name(void);
 

@@ -8,10 +8,12 @@ target_sources(gabbro_objects PRIVATE
   extensions.cpp
   lu.cpp
   memory.cpp
+  mixed.cpp
   pointer_arrays.cpp
   printing.cpp
   queues.cpp
   scalars.cpp
+  solve.cpp
   solver_call.cpp
   startup.cpp
   transfers.cpp)

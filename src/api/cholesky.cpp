@@ -62,6 +62,14 @@ magma_int_t potrf_work(const char* routine, magma_uplo_t uplo, MatrixView<T> dA,
   });
 }
 
+magma_int_t potrf_half(const char* routine, magma_uplo_t uplo, MatrixView<float> dA, magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    require(uplo == MagmaLower, 1, "uplo", uplo);
+    factor(call, check_potrf(uplo, dA), dA, Residence::kDevice,
+           {.panels = PanelPlace::kDevice, .math = UpdateMath::kHalf});
+  });
+}
+
 template <class T>
 magma_int_t potrs(const char* routine, magma_uplo_t uplo, MatrixView<T> dA, MatrixView<T> dB,
                   magma_int_t* info, std::optional<WorkArguments> work = {}) {
@@ -122,3 +130,11 @@ using I = magma_int_t;
   I magma_get_##p##potrf_nb(I) { return static_cast<I>(tuning_table<ScalarFor<T>>().cholesky_hybrid_block); }
 // clang-format on
 GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_CHOLESKY)
+
+I magma_shpotrf_gpu(magma_uplo_t uplo, I n, float* dA, I ldda, I* info) {
+  return potrf_half(__func__, uplo, view_of(dA, n, n, ldda), info);
+}
+
+I magma_shpotrf_native(magma_uplo_t uplo, I n, float* dA, I ldda, I* info) {
+  return potrf_half(__func__, uplo, view_of(dA, n, n, ldda), info);
+}

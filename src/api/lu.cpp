@@ -52,6 +52,22 @@ magma_int_t getrf_expert(const char* routine, MatrixView<T> dA, Pivots pivots, m
   });
 }
 
+magma_int_t getrf_half(const char* routine, MatrixView<float> dA, Pivots pivots, magma_int_t* info,
+                       magma_mp_type_t tensor_cores = Magma_MP_ENABLE_TC_MATH,
+                       magma_mp_type_t product = Magma_MP_HGEMM) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    check_getrf(dA);
+    require(product >= Magma_MP_SGEMM && product <= Magma_MP_TC_GEMEX_I16_O16_C16, 8, "mp_algo_type",
+            product);
+    UpdateMath math = UpdateMath::kHalf;
+    if (product == Magma_MP_TC_SGEMM || product == Magma_MP_TC_GEMEX_I32_O32_C32)
+      math = UpdateMath::kSplitHalf;
+    if (product == Magma_MP_SGEMM || product == Magma_MP_GEMEX_I32_O32_C32)
+      math = tensor_cores == Magma_MP_ENABLE_TC_MATH ? UpdateMath::kSplitHalf : UpdateMath::kStrict;
+    factor(call, dA, Residence::kDevice, pivots, {.panels = PanelPlace::kDevice, .math = math});
+  });
+}
+
 template <class T>
 magma_int_t getrs(const char* routine, magma_trans_t trans, MatrixView<T> dA, Pivots pivots, MatrixView<T> dB,
                   magma_int_t* info, magma_mode_t mode = MagmaNative,
@@ -136,3 +152,21 @@ using I = magma_int_t;
     return static_cast<I>(tuning_table<ScalarFor<T>>().lu_blocks.at(std::min(m, n))); }
 // clang-format on
 GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_LU)
+
+I magma_hgetrf_gpu(I m, I n, float* dA, I ldda, I* ipiv, I* info) {
+  return getrf_half(__func__, view_of(dA, m, n, ldda), ipiv, info);
+}
+
+I magma_htgetrf_gpu(I m, I n, float* dA, I ldda, I* ipiv, I* info) {
+  return getrf_half(__func__, view_of(dA, m, n, ldda), ipiv, info);
+}
+
+I magma_xhsgetrf_gpu(I m, I n, float* dA, I ldda, I* ipiv, I* info, magma_mp_type_t enable_tc,
+                     magma_mp_type_t mp_algo_type) {
+  return getrf_half(__func__, view_of(dA, m, n, ldda), ipiv, info, enable_tc, mp_algo_type);
+}
+
+I magma_xshgetrf_gpu(I m, I n, float* dA, I ldda, I* ipiv, I* info, magma_mp_type_t enable_tc,
+                     magma_mp_type_t mp_algo_type) {
+  return getrf_half(__func__, view_of(dA, m, n, ldda), ipiv, info, enable_tc, mp_algo_type);
+}

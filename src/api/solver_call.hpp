@@ -50,10 +50,7 @@ class SolverCall {
   /// A matrix in device memory: the caller's own, or a copy of it.
   template <class T>
   [[nodiscard]] MatrixView<T> to_device(MatrixView<T> matrix, Residence residence) {
-    if (residence == Residence::kDevice) return matrix;
-    const MatrixView<T> copy = context().matrix<T>(Memory::kDevice, matrix.rows(), matrix.cols());
-    context().critical().copy<T>(matrix, copy);
-    return copy;
+    return residence == Residence::kDevice ? matrix : device_copy(context(), matrix);
   }
 
   /// Undoes to_device.

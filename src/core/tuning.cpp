@@ -36,6 +36,13 @@ constexpr Tuning kDouble{
     .panel_grid_block_rows = 512,
     .panel_one_row_threads = 256,
     .panel_register_rows = 1 << 20,
+    .refine_lu_from = 8000,
+    .refine_cholesky_from = 9000,
+    .refine_order_per_column = 512,
+    .refine_half_cholesky_above = 40000,
+    .refine_order_per_step = 1024,
+    .refine_least_steps = 12,
+    .refine_anywhere = false,
 };
 
 /// Updates on FP16 tensor cores are too short to hide the CPU's panels at all but the largest orders.
@@ -71,6 +78,7 @@ constexpr Tuning kDoubleComplex = [] {
   Tuning values = kComplex;
   values.lu_blocks = {{{{8000, 512}, {4500, 256}, {3000, 128}, {0, 64}}}};
   values.solve_leaf = 256;
+  values.refine_lu_from = values.refine_cholesky_from = 5000;
   return values;
 }();
 
@@ -95,6 +103,10 @@ Tuning Tuning::shrunk(Index block_size) {
   values.lu_stripe = values.triangle_leaf = 2 * block_size;
   values.split_update_above = 5 * block_size;
   values.cpu_threads = values.solve_few_columns = 1;
+  values.refine_lu_from = values.refine_cholesky_from = 2 * block_size;
+  values.refine_half_cholesky_above = 6 * block_size;
+  values.refine_order_per_column = 1;
+  values.refine_anywhere = true;
   return values;
 }
 

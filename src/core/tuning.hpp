@@ -87,6 +87,19 @@ struct Tuning {
   /// Taller panels than this, or than the device's registers hold, are factored in memory.
   Index panel_register_rows;
 
+  /// The orders from which refinement beats a solve in double precision, with one right-hand side.
+  Index refine_lu_from;
+  Index refine_cholesky_from;
+  /// Each further right-hand side raises them by this much.
+  Index refine_order_per_column;
+  /// Above this order Cholesky's FP16 updates save more time than their further steps take.
+  Index refine_half_cholesky_above;
+  /// A rung gets a step for each so many rows, and at least so many steps.
+  Index refine_order_per_step;
+  Index refine_least_steps;
+  /// Whether to refine even without FP16 tensor cores.
+  bool refine_anywhere;
+
   /// Values under which a matrix of a few blocks takes every branch.
   static Tuning shrunk(Index block_size);
 };

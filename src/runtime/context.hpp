@@ -65,6 +65,15 @@ class Context {
   std::vector<MemoryPool::Block> blocks_;
 };
 
+/// A copy in the context's device memory, queued on its critical queue.
+template <class T>
+MatrixView<std::remove_const_t<T>> device_copy(Context& context, MatrixView<T> matrix) {
+  using Element = std::remove_const_t<T>;
+  const MatrixView<Element> copy = context.matrix<Element>(Memory::kDevice, matrix.rows(), matrix.cols());
+  context.critical().copy<Element>(matrix, copy);
+  return copy;
+}
+
 /// Frees the pooled queues and memory that no call is using. The next call makes them anew.
 void release_pools() noexcept;
 

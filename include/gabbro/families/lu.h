@@ -53,6 +53,10 @@
   GABBRO_API magma_int_t magma_##p##gesv_nopiv_gpu(magma_int_t n, magma_int_t nrhs, T* dA, magma_int_t ldda, \
                                                    T* dB, magma_int_t lddb, magma_int_t* info);              \
                                                                                                              \
+  /* Host memory, A unchanged: LU without pivoting after a random butterfly transform, refined if asked. */  \
+  GABBRO_API magma_int_t magma_##p##gesv_rbt(magma_bool_t refine, magma_int_t n, magma_int_t nrhs, T* A,     \
+                                             magma_int_t lda, T* B, magma_int_t ldb, magma_int_t* info);     \
+                                                                                                             \
   /* Tuned block sizes, to pass as `nb`. */                                                                  \
   GABBRO_API magma_int_t magma_get_##p##getrf_nb(magma_int_t m, magma_int_t n);                              \
   GABBRO_API magma_int_t magma_get_##p##getrf_native_nb(magma_int_t m, magma_int_t n);

@@ -1,0 +1,117 @@
+// The solvers that leave A as it is: gabbro_dsolve, gabbro_zsolve and gesv_rbt.
+
+#include <array>
+#include <vector>
+
+#include "api/solver_call.hpp"
+#include "gabbro/gabbro.h"
+#include "refine/butterfly.hpp"
+#include "refine/ladder.hpp"
+
+namespace gabbro {
+namespace {
+
+template <class T>
+void check_system(MatrixView<T> A, MatrixView<T> B) {
+  require_size(2, "n", A.rows());
+  require_size(3, "nrhs", B.cols());
+  require_leading_dimension(5, "lda", A.ld(), A.rows());
+  require_leading_dimension(7, "ldb", B.ld(), A.rows());
+}
+
+gabbro_method_t method_of(UpdateMath math) {
+  if (math == UpdateMath::kHalf) return GabbroMethodHalf;
+  return math == UpdateMath::kSplitHalf ? GabbroMethodSplitHalf : GabbroMethodSingle;
+}
+
+template <class T>
+ConstView<T> on_device(Context& context, MatrixView<const T> matrix) {
+  return backend().is_device_memory(matrix.data()) ? matrix : ConstView<T>(device_copy(context, matrix));
+}
+
+template <class T>
+void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, gabbro_solve_report_t* report) {
+  Context& context = call.context();
+  system.B = on_device(context, system.B);
+  const bool refines = refinement_pays(system);
+  // Unless something reads A again, the copy that is factored can come straight from the host.
+  if (refines || report != nullptr) system.A = on_device(context, system.A);
+
+  if (refines) {
+    const MixedPlan plan = automatic_plan(system.order(), system.triangle.has_value());
+    const auto [math, factorization, refinement, seconds] =
+        solve_by_refinement<T>(context.critical(), system, plan, X, {}, nullptr);
+    if (report != nullptr) report->steps = narrow(refinement.steps);
+    if (refinement.converged) {
+      call.report(factorization);
+      if (report != nullptr) *report = {method_of(math), report->steps, refinement.error};
+      return;
+    }
+  }
+  std::vector<int> pivots(system.order());
+  const auto [direct, solution] = solve_directly(context, system, device_copy(context, system.A), pivots);
+  if (!call.report(direct)) return;
+  if (report != nullptr) report->backward_error = backward_error(context, system, solution);
+  context.critical().copy<T>(solution, X);
+}
+
+template <class C>
+magma_int_t solve(const char* routine, magma_uplo_t uplo, Index n, Index nrhs, const C* a, Index lda,
+                  const C* b, Index ldb, C* x, Index ldx, gabbro_solve_report_t* report) {
+  using T = ScalarFor<C>;
+  const ConstView<T> A(reinterpret_cast<const T*>(a), n, n, lda);
+  const ConstView<T> B(reinterpret_cast<const T*>(b), n, nrhs, ldb);
+  if (report != nullptr) *report = {GabbroMethodDouble, 0, NAN};
+  magma_int_t info = 0;
+  return SolverCall::run(routine, &info, [&](SolverCall& call) {
+    LinearSystem<T> system{A, B};
+    if (uplo != MagmaFull) system.triangle = require_triangle(1, uplo);
+    check_system(A, B);
+    require_leading_dimension(9, "ldx", ldx, n);
+    if (!call.start(n, nrhs)) {
+      if (report != nullptr) report->backward_error = 0;
+      return;
+    }
+    require(a != nullptr, 4, "A", 0);
+    require(b != nullptr, 6, "B", 0);
+    require(x != nullptr, 8, "X", 0);
+    solve_checked<T>(call, system, view_of(x, n, nrhs, ldx), report);
+  });
+}
+
+template <class T>
+magma_int_t gesv_rbt(const char* routine, magma_bool_t refine, MatrixView<T> A, MatrixView<T> B,
+                     magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    require(refine == MagmaTrue || refine == MagmaFalse, 1, "refine", refine);
+    check_system(A, B);
+    if (!call.start(B.rows(), B.cols())) return;
+    const LinearSystem<T> system{device_copy(call.context(), A), device_copy(call.context(), B)};
+    const auto [result, X] = solve_with_butterflies(call.context(), system, refine == MagmaTrue);
+    if (call.report(result)) call.to_caller(X, B);
+  });
+}
+
+}  // namespace
+}  // namespace gabbro
+
+using namespace gabbro;
+using I = magma_int_t;
+
+// clang-format off
+#define GABBRO_DEFINE_SOLVE(p, T) \
+  I gabbro_##p##solve(magma_uplo_t uplo, I n, I nrhs, const T* A, I lda, const T* B, I ldb, T* X, I ldx, \
+                      gabbro_solve_report_t* report) { \
+    return solve(__func__, uplo, n, nrhs, A, lda, B, ldb, X, ldx, report); }
+#define GABBRO_DEFINE_RBT(p, T) \
+  I magma_##p##gesv_rbt(magma_bool_t refine, I n, I nrhs, T* A, I lda, T* B, I ldb, I* info) { \
+    return gesv_rbt(__func__, refine, view_of(A, n, n, lda), view_of(B, n, nrhs, ldb), info); }
+// clang-format on
+GABBRO_DEFINE_SOLVE(d, double)
+GABBRO_DEFINE_SOLVE(z, magmaDoubleComplex)
+GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_RBT)
+
+const char* gabbro_method_name(gabbro_method_t method) {
+  constexpr std::array kNames{"FP64", "FP32", "split FP16", "FP16"};
+  return method >= 0 && method < std::ssize(kNames) ? kNames.at(method) : "unknown";
+}
