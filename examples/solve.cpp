@@ -60,29 +60,19 @@ magma_int_t call(auto real_routine, auto complex_routine, auto... arguments) {
   return checked(std::is_same_v<T, double> ? real_routine(arguments...) : complex_routine(arguments...));
 }
 
-/// Overwrites `x`, which holds B, with the solution, and returns the method's name.
+/// Stores the solution in `x`, and returns the factorisation's name.
 template <class T>
-const char* solve_system(const Matrix<T>& a, Matrix<T>& x) {
+const char* solve_system(Matrix<T>& a, Matrix<T>& b, Matrix<T>& x, gabbro_solve_report_t& report) {
   const auto n = static_cast<magma_int_t>(a.rows());
-  const auto nrhs = static_cast<magma_int_t>(x.cols());
-  const AnyPointer solution{x.data()};
-  magma_int_t info = 0;
-
-  Matrix<T> factors = a;
-  if (is_hermitian(a)) {
-    // Trying Cholesky is the cheapest test of definiteness, and leaves B alone when it fails.
-    if (call<T>(magma_dposv, magma_zposv, MagmaLower, n, nrhs, AnyPointer{factors.data()}, n, solution, n,
-                &info) == 0) {
-      return "Cholesky";
-    }
-    std::copy(a.begin(), a.end(), factors.begin());
-  }
-  std::vector<magma_int_t> pivots(n);
-  if (call<T>(magma_dgesv, magma_zgesv, n, nrhs, AnyPointer{factors.data()}, n, pivots.data(), solution, n,
-              &info) > 0) {
+  const auto solve = [&](magma_uplo_t uplo) {
+    return call<T>(gabbro_dsolve, gabbro_zsolve, uplo, n, static_cast<magma_int_t>(b.cols()),
+                   AnyPointer{a.data()}, n, AnyPointer{b.data()}, n, AnyPointer{x.data()}, n, &report);
+  };
+  // Trying Cholesky is the cheapest test of definiteness.
+  if (is_hermitian(a) && solve(MagmaLower) == 0) return "Cholesky";
+  if (const magma_int_t info = solve(MagmaFull); info > 0)
     throw std::runtime_error("the matrix is singular: pivot " + std::to_string(info) + " is exactly zero");
-  }
-  return "LU with partial pivoting";
+  return "LU";
 }
 
 /// Y + scale * A X.
@@ -147,13 +137,14 @@ Matrix<T> times_ones(const Matrix<T>& a) {
 template <class T>
 void solve_and_report(MatrixMarketReader& a_file, std::optional<MatrixMarketReader>& b_file,
                       const std::string& output) {
-  const Matrix<T> a = a_file.read<T>();
-  const Matrix<T> b = b_file ? b_file->read<T>() : times_ones(a);
-  Matrix<T> x = b;
+  Matrix<T> a = a_file.read<T>();
+  Matrix<T> b = b_file ? b_file->read<T>() : times_ones(a);
+  Matrix<T> x(b.rows(), b.cols());
+  gabbro_solve_report_t report{};
 
   checked(magma_init());
   const double start = magma_wtime();
-  const char* const method = solve_system(a, x);
+  const char* const method = solve_system(a, b, x, report);
   const double seconds = magma_wtime() - start;
 
   const double residual = infinity_norm(add_product(b, -1, a, x));
@@ -162,7 +153,8 @@ void solve_and_report(MatrixMarketReader& a_file, std::optional<MatrixMarketRead
   std::printf("matrix          %ld x %ld, %s\n", a.rows(), a.cols(),
               a_file.has_complex_values() ? "complex" : "real");
   std::printf("right-hand side %ld x %ld%s\n", b.rows(), b.cols(), b_file ? "" : ", A times ones");
-  std::printf("method          %s, on the %s back end\n", method, gabbro_backend_name());
+  std::printf("method          %s in %s, %d refinement steps, on the %s back end\n", method,
+              gabbro_method_name(report.method), report.steps, gabbro_backend_name());
   std::printf("time            %.3f ms, with transfers and first-call set-up\n", 1e3 * seconds);
   std::printf("backward error  %.2e  |B-AX|/(n*|A|*|X|)\n", error);
   const double condition = balanced_condition(a);

@@ -6,7 +6,8 @@ target_link_libraries(gabbro_testing PUBLIC gabbro_blas)
 # What the testers and the benchmark share: the calls, the peer, the checks, timing and CSV.
 add_library(gabbro_harness STATIC
   harness/algebra.cpp harness/arguments.cpp harness/checks.cpp harness/device.cpp harness/gabbro_runner.cpp
-  harness/lapack_runner.cpp harness/measure.cpp harness/problem.cpp harness/report.cpp)
+  harness/lapack_runner.cpp harness/measure.cpp harness/mixed_runner.cpp harness/problem.cpp
+  harness/report.cpp)
 target_link_libraries(gabbro_harness PUBLIC gabbro_testing Gabbro::gabbro)
 if(GABBRO_CUDA)
   target_sources(gabbro_harness PRIVATE harness/cuda/gemm.cpp harness/cuda/launch.cu harness/cuda/peer.cpp)
@@ -24,9 +25,12 @@ add_executable(gabbro_tester
   testers/working_copy.cpp)
 target_link_libraries(gabbro_tester PRIVATE gabbro_harness)
 foreach(precision s d c z)
-  foreach(routine getrf getrf_gpu gesv gesv_gpu potrf potrf_gpu posv posv_gpu)
+  foreach(routine getrf getrf_gpu gesv gesv_gpu gesv_rbt potrf potrf_gpu posv posv_gpu)
     file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${precision}${routine} SYMBOLIC)
   endforeach()
+endforeach()
+foreach(routine dsgesv zcgesv dxgesv dsposv zcposv hgetrf shpotrf)
+  file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${routine}_gpu SYMBOLIC)
 endforeach()
 
 # Testers and benchmark trust the checks, so the checks are shown wrong answers.

@@ -21,6 +21,16 @@ foreach(p s d c z)
   gabbro_program_test(testers.${p}posv_gpu 0 " ok " ${testing_}${p}posv_gpu ${sizes} --uplo L,U --version 1,2,3,4)
 endforeach()
 
+set(refined " ok [^\n]*iter +[1-9]")
+gabbro_program_test(testers.dsgesv_gpu 0 ${refined} ${testing_}dsgesv_gpu ${sizes} --version 1,2,3,4,5)
+gabbro_program_test(testers.dxgesv_gpu 0 ${refined} ${testing_}dxgesv_gpu ${sizes} --version 1,2,3,4 -T -l)
+gabbro_program_test(testers.zcgesv_gpu 0 ${refined} ${testing_}zcgesv_gpu ${sizes} --version 1,2 -C)
+gabbro_program_test(testers.dsposv_gpu 0 ${refined} ${testing_}dsposv_gpu ${sizes} --uplo L,U --version 1,2,3,4)
+gabbro_program_test(testers.zcposv_gpu 0 ${refined} ${testing_}zcposv_gpu ${sizes} --uplo L,U --version 1,2)
+gabbro_program_test(testers.cgesv_rbt 0 " ok " ${testing_}cgesv_rbt ${sizes})
+gabbro_program_test(testers.hgetrf_gpu 0 " ok " ${testing_}hgetrf_gpu ${sizes} -n 70,40 --version 1,2)
+gabbro_program_test(testers.shpotrf_gpu 0 " ok " ${testing_}shpotrf_gpu ${sizes})
+
 gabbro_program_test(testers.check_by_solving 0 "Ax-b.* ok " ${testing_}zgetrf_gpu ${sizes} -c2 -C --version 1,2)
 gabbro_program_test(testers.generators 0 " ok " ${testing_}dgesv_gpu -n 60 --cond 1e12
   --matrix svd_geo --matrix heev_cluster0 --matrix rands_large --matrix randn_small --matrix jordan)
@@ -44,6 +54,9 @@ gabbro_program_test(testers.too_large 1 "not enough host memory" ${testing_}zget
 gabbro_program_test(benchmark.sweeps 0 " 64 rows, 0 failures" $<TARGET_FILE:gabbro_benchmark> --budget 0
   -p s,z -m native,gpu,hybrid -n 33,140,70x40 + -r getrs,potrs -p d,c --trans N,T,C --nrhs 1,n -n 141
   + -r getrs -n 9 --nrhs 1,2,3,4 --csv benchmark.csv)
+gabbro_program_test(benchmark.whole_solves 0 "svd 1e.02  steps [1-9].*svd 1e.12  steps -.* 30 rows, 0 failures"
+  $<TARGET_FILE:gabbro_benchmark> --budget 0 -r gesv -m gpu,automatic,solve -n 150 --cond 1e2,1e12
+  --matrices uniform,positive,normal,dominant,svd + -r posv -p d,z -m gpu,classical,solve -n 141)
 gabbro_program_test(benchmark.timeline 0 "name.:.panel" sh -c
   "\"$0\" -r getrf -m gpu -n 50 --timeline timelines && cat timelines/dgetrf_50_gpu.json" $<TARGET_FILE:gabbro_benchmark>)
 gabbro_program_test(benchmark.too_large 1 "too large.* ok" $<TARGET_FILE:gabbro_benchmark> -r getrf -n 2000000000,10)

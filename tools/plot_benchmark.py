@@ -35,11 +35,16 @@ class Row:
     ratio: float | None
     ceiling_fraction: float | None
     status: str
+    matrix: str
+    condition: float | None
+    steps: float | None
+    #: Milliseconds and steps of cuSOLVER's refinement, by the precision it starts from.
+    refining_peers: dict[str, tuple[float | None, float | None]]
 
     @staticmethod
     def parse(fields: dict[str, str]) -> Row:
         def optional(name: str) -> float | None:
-            return float(fields[name]) if fields[name] else None
+            return float(fields[name]) if fields.get(name) else None
 
         return Row(
             routine=fields["routine"],
@@ -54,17 +59,30 @@ class Row:
             ratio=optional("ratio"),
             ceiling_fraction=optional("ceiling_fraction"),
             status=fields["status"],
+            matrix=fields["matrix"] if fields["routine"].endswith("sv") else "",
+            condition=optional("condition"),
+            steps=optional("steps"),
+            refining_peers={
+                start: (optional(f"peer_{start}_ms"), optional(f"peer_{start}_steps"))
+                for start in ("fp32", "fp16")
+            },
         )
 
     def panel(self) -> str:
         """The title of the plot that shows this row."""
         if self.nrhs is None:
             return f"{self.routine[1:]} {self.option}".strip()
+        if self.matrix:
+            return f"{self.routine[1:]} {self.option} {self.system()}, nrhs = {self.nrhs}"
         return f"{self.routine[1:]}, nrhs = {'n' if self.nrhs == self.n else self.nrhs}"
 
     def variant(self) -> str:
         """What tells this row's line from the others of its panel and precision."""
-        return self.mode if self.nrhs is None else self.option
+        return self.mode if self.nrhs is None or self.matrix else self.option
+
+    def system(self) -> str:
+        """The kind of matrix in a whole solve."""
+        return self.matrix if self.condition is None else f"{self.matrix} {self.condition:.0e}"
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -111,6 +129,43 @@ def draw_panel(axes: Axes, title: str, rows: list[Row]) -> None:
     axes.legend(fontsize="x-small", ncol=3)
 
 
+def condition_sweeps(rows: list[Row]) -> dict[str, list[Row]]:
+    """The solves that were run at more than one condition number, by title."""
+    groups = grouped(
+        (row for row in rows if row.condition is not None and row.status == "ok"),
+        lambda row: f"{row.routine} {row.option} {row.matrix}, n = {row.n}, nrhs = {row.nrhs}",
+    )
+    return {title: group for title, group in groups.items() if len({row.condition for row in group}) > 1}
+
+
+def draw_sweep(times: Axes, steps: Axes, title: str, rows: list[Row]) -> None:
+    """Where a solver fell back to FP64, its line of steps has a gap."""
+    lines: dict[str, dict[float | None, tuple[float | None, float | None]]] = defaultdict(dict)
+    for row in sorted(rows, key=lambda row: row.condition or 0):
+        lines[f"Gabbro {row.mode}"][row.condition] = (row.ms, row.steps)
+        if row.peer_ms is not None:
+            lines["cuSOLVER, fastest"][row.condition] = (row.peer_ms, None)
+            for start, result in row.refining_peers.items():
+                lines[f"cuSOLVER from {start.upper()}"][row.condition] = result
+    for column, (axes, label) in enumerate([(times, "ms"), (steps, "refinement steps")]):
+        for name, points in lines.items():
+            values = [result[column] for result in points.values()]
+            shown = [math.nan if value is None or value < 0 else value for value in values]
+            axes.semilogx(list(points), shown, "-" if "Gabbro" in name else "--", marker=".", label=name)
+        axes.set(title=title, xlabel="condition number", ylabel=label, xlim=times.get_xlim())
+        axes.set_ylim(bottom=0)
+        axes.grid(alpha=0.3)
+    times.legend(fontsize="x-small")
+
+
+def plot_sweeps(sweeps: dict[str, list[Row]], path: Path) -> None:
+    figure = Figure(figsize=(11, 3.8 * len(sweeps)), constrained_layout=True)
+    grid = figure.subplots(len(sweeps), 2, squeeze=False)
+    for (times, steps), (title, rows) in zip(grid, sweeps.items(), strict=True):
+        draw_sweep(times, steps, title, rows)
+    figure.savefig(path, dpi=90)
+
+
 def plot(rows: list[Row], path: Path) -> bool:
     """Plots the square problems that passed their check; False if there is none."""
     panels = grouped((row for row in rows if row.m == row.n and row.status == "ok"), Row.panel)
@@ -138,8 +193,8 @@ def table(rows: list[Row]) -> str:
     for row in rows:
         ratio = cell(row.ratio, ".2f")
         cells = [
-            f"{row.routine} {row.option}".strip(),
-            row.mode,
+            " ".join(f"{row.routine} {row.option} {row.system()}".split()),
+            row.mode if row.steps is None else f"{row.mode}, {row.steps:.0f} steps",
             str(row.n) if row.m == row.n else f"{row.m} x {row.n}",
             cell(row.nrhs, "d"),
             cell(row.ms, ".3f"),
@@ -165,9 +220,15 @@ def main() -> None:
         table_path.write_text(table(rows), encoding="utf-8")
         print(f"wrote {table_path}")
         plot_path = options.plot or options.csv.with_suffix(".png")
-        print(
-            f"wrote {plot_path}" if plot(rows, plot_path) else "no square problem passed, so there is no plot"
-        )
+        sweeps = condition_sweeps(rows)
+        if sweeps:
+            sweeps_path = plot_path.with_stem(f"{plot_path.stem}_condition")
+            plot_sweeps(sweeps, sweeps_path)
+            print(f"wrote {sweeps_path}")
+        if plot([row for row in rows if not any(row in sweep for sweep in sweeps.values())], plot_path):
+            print(f"wrote {plot_path}")
+        elif not sweeps:
+            print("no square problem passed, so there is no plot")
     except (OSError, ValueError) as error:
         sys.exit(f"{parser.prog}: {error}")
 

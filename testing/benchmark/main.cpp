@@ -16,18 +16,20 @@ namespace {
 constexpr std::uint64_t kMatrixSeed = 1;
 constexpr std::uint64_t kRightHandSideSeed = 2;
 
+bool passed(const Result& result, Precision precision) {
+  return result.error && within_tolerance(*result.error, precision);
+}
+
 const char* status_of(const Row& row) {
   const Precision precision = row.problem.a.precision;
-  const auto passed = [&](const Result& result) {
-    return result.error && within_tolerance(*result.error, precision);
-  };
-  if (!passed(row.gabbro)) return "failed";
+  if (!passed(row.gabbro, precision)) return "failed";
   if (!row.peer) return "ok";
-  if (!passed(*row.peer)) return "peer-failed";
+  if (!passed(*row.peer, precision)) return "peer-failed";
   // The tolerance grows with n until, in single precision, it would pass a factor that is 1% wrong.
   const double floor = unit_roundoff(precision) / static_cast<double>(row.problem.a.cols);
   const double usual = std::max(row.peer->error.value_or(0), floor);
-  return row.gabbro.error > kDefaultTolerance * usual ? "inexact" : "ok";
+  const double stopping_rule = row.gabbro.steps >= 0 ? floor * std::sqrt(row.problem.a.cols) : 0;
+  return row.gabbro.error > std::max(kDefaultTolerance * usual, stopping_rule) ? "inexact" : "ok";
 }
 
 /// Such as "dpotrs_L_4096_16"; the mode is not part of it.
@@ -41,22 +43,31 @@ std::string label(const Problem& problem) {
 
 void print_titles() {
   std::printf(
-      "%% routine mode      m      n  nrhs        ms TFLOP/s   peer ms  ratio ceiling    error peer err "
+      "%% routine mode          m      n  nrhs        ms TFLOP/s   peer ms  ratio ceiling    error peer err "
       "cpu/dev\n");
+}
+
+/// What a whole solve adds to its row.
+std::string remarks(const Row& row) {
+  if (row.problem.steps != Steps::both) return "";
+  std::string text = "  " + row.matrix + (row.condition ? cell(" %.0e", row.condition) : "");
+  if (row.gabbro.steps) text += "  steps " + std::to_string(*row.gabbro.steps);
+  return row.peer ? text + "  peer: " + row.peer->runner : text;
 }
 
 void print(const Row& row) {
   const Problem& problem = row.problem;
   const Result peer = row.peer.value_or(Result{});
   const auto percent = row.ceiling_fraction ? std::optional(100 * *row.ceiling_fraction) : std::nullopt;
-  std::printf("%s %1s %-6s %6ld %6ld %5s %9.3f %7.3f %s %s %s %s %s %7s %s\n", routine_name(problem).c_str(),
-              option_letter(problem).c_str(), row.gabbro.runner.c_str(), problem.a.rows, problem.a.cols,
+  std::printf("%s %1s %-10s %6ld %6ld %5s %9.3f %7.3f %s %s %s %s %s %7s %s%s\n",
+              routine_name(problem).c_str(), option_letter(problem).c_str(), row.gabbro.runner.c_str(),
+              problem.a.rows, problem.a.cols,
               problem.solves() ? std::to_string(problem.b.cols).c_str() : "---", 1e3 * row.gabbro.seconds,
               teraflops(problem, row.gabbro.seconds),
               cell("%9.3f", row.peer ? std::optional(1e3 * peer.seconds) : std::nullopt).c_str(),
               cell("%5.2fx", row.ratio()).c_str(), cell("%6.1f%%", percent).c_str(),
               cell("%8.1e", row.gabbro.error).c_str(), cell("%8.1e", peer.error).c_str(),
-              row.panels().c_str(), row.status.c_str());
+              row.panels().c_str(), row.status.c_str(), remarks(row).c_str());
   if (row.gabbro.info != 0) std::printf("%% info is %ld\n", row.gabbro.info);
 }
 
@@ -79,7 +90,9 @@ class Benchmark {
           run_routine(sweep, routine, static_cast<Precision>(precision));
       }
     }
-    if (rows_ + failures_ == 0) throw std::invalid_argument("nothing to run: only getrf takes MxN sizes");
+    if (rows_ + failures_ == 0)
+      throw std::invalid_argument(
+          "nothing to run: only getrf takes MxN sizes, and only gesv and posv in d or z refine");
     std::printf("%% %d rows, %d failures, %.1f s on the %s back end\n", rows_, failures_,
                 magma_wtime() - start, device_.backend().c_str());
     return failures_ == 0;
@@ -98,7 +111,11 @@ class Benchmark {
           problem.a = matrix_room_.matrix(precision, shape.rows, shape.cols);
           pivots_.resize(problem.pivot_count());
           problem.pivots = pivots_.data();
-          routine.ends_with("trf") ? run_factorisation(sweep, problem) : run_solves(sweep, problem);
+          if (routine.ends_with("sv")) {
+            run_whole_solves(sweep, problem);
+          } else {
+            routine.ends_with("trf") ? run_factorisation(sweep, problem) : run_solves(sweep, problem);
+          }
         } catch (const std::runtime_error& error) {
           // One size that does not fit should not cost the rest of the sweep.
           std::printf("%% %c%s %ld x %ld failed: %s\n", static_cast<char>(precision), routine.c_str(),
@@ -144,13 +161,52 @@ class Benchmark {
     }
   }
 
-  void compare(const Trial& trial, const std::vector<Mode>& modes) {
+  void run_whole_solves(const Sweep& sweep, Problem problem) {
+    const Index n = problem.a.rows;
+    const View original = original_room_.matrix(problem.a.precision, n, n);
+    problem.steps = Steps::both;
+    const auto restore = [&] {
+      device_.copy(original, problem.a);
+      fill_random(device_, problem.b, kRightHandSideSeed);
+    };
+    for (const Kind kind : problem.method == Method::lu ? sweep.kinds : std::vector{Kind::spd}) {
+      const bool spectral = kind >= Kind::svd;
+      for (const double condition : spectral ? sweep.conditions : std::vector{1.0}) {
+        fill_kind(device_, original, kind, condition);
+        for (const std::optional<Index>& count : sweep.right_hand_sides) {
+          problem.b = solution_room_.matrix(problem.a.precision, n, count.value_or(n));
+          restore();
+          compare({problem, restore, check_solution(device_, original, 'N', problem.b)}, sweep.modes, kind,
+                  spectral ? std::optional(condition) : std::nullopt);
+        }
+      }
+    }
+  }
+
+  /// For a whole solve, the peer is the fastest of cuSOLVER's ways that passes the check.
+  void measure_peer(const Trial& trial, Row& row) {
+    Result fastest = peer_->measure(stopwatch_, trial);
+    if (trial.problem.steps == Steps::both) {
+      row.refining_peers = {peer_->measure_refinement(stopwatch_, trial, /*from_half=*/false),
+                            peer_->measure_refinement(stopwatch_, trial, /*from_half=*/true)};
+    }
+    for (const std::optional<Result>& other : row.refining_peers) {
+      if (other && other->seconds < fastest.seconds && passed(*other, trial.problem.a.precision))
+        fastest = *other;
+    }
+    row.peer = fastest;
+  }
+
+  void compare(const Trial& trial, const std::vector<Mode>& modes, Kind kind = Kind::uniform,
+               std::optional<double> condition = {}) {
     const Problem& problem = trial.problem;
     Row row;
     row.problem = problem;
-    row.matrix = "uniform";
-    if (peer_) row.peer = peer_->measure(stopwatch_, trial);
+    row.matrix = kind_name(kind);
+    row.condition = condition;
+    if (peer_) measure_peer(trial, row);
     for (const Mode mode : modes) {
+      if (is_mixed(mode) && (problem.steps != Steps::both || !has_mixed_routine(problem, mode))) continue;
       const std::string& folder = options_.timeline_folder;
       const std::string timeline =
           folder.empty() ? "" : folder + '/' + label(problem) + '_' + mode_name(mode) + ".json";

@@ -8,6 +8,7 @@
 namespace gabbro::testing::benchmark {
 namespace {
 
+constexpr const char* kKindNames = "uniform positive normal dominant svd spd";
 constexpr const char* kUsualSizes = "256,513,1024,2047,3001,4096,8192,11999,16384,19999";
 
 constexpr std::array kStandardSweeps{
@@ -19,19 +20,27 @@ constexpr std::array kStandardSweeps{
     "-r getrf,potrf --uplo L -m hybrid -n 8192,16383,32768",
     "-r getrs,potrs -p s,d,c,z --trans N,T,C --nrhs 1,16,256,n -n 1001,4096",
     "-r getrs,potrs -p s,d,c,z --trans N,T,C --nrhs 1,16,256 -n 6001,16384",
+    "-r gesv -m gpu,automatic,solve --matrices uniform,normal,dominant -n 12000,16384,30011",
+    "-r gesv -p z -m gpu,classical,solve -n 12000,16384",
+    "-r posv --uplo L -m gpu,classical,solve -n 16384,32768",
+    "-r gesv,posv --uplo L -m gpu,solve -n 256,2048,4096,8192,10000",
+    "-r gesv -m gpu,solve --matrices svd --cond 1e1,1e2,1e3,1e4,1e5,1e6,1e7,1e8,1e10,1e12 -n 16384",
 };
 
 constexpr const char* kUsage = R"(Usage: gabbro_benchmark [SWEEP [+ SWEEP]...] [OPTIONS]
 Times and checks Gabbro beside cuSOLVER and the GEMM ceiling. The exit status is 1 if a check fails.
 
 A sweep is any of these comma-separated lists, and runs all their combinations:
-  -r, --routines getrf,potrf,getrs,potrs  (getrf,potrf)
+  -r, --routines getrf,potrf,getrs,potrs  (getrf,potrf), and the whole solves gesv,posv
   -p, --precisions s,d,c,z                (d)
-  -m, --modes native,gpu,hybrid           of the factorisations (native,gpu)
+  -m, --modes native,gpu,hybrid           of the factorisations (native,gpu); the whole solves also have
+                                          classical,gmres,automatic,half_gmres,solve
   -n, --sizes N,MxN                       lda is the number of rows (ten sizes from 256 to 19999)
   --uplo L,U                              (L,U)
   --trans N,T,C                           of getrs (N)
   --nrhs K,n                              (1)
+  --matrices uniform,positive,normal,dominant,svd,spd  of gesv (uniform); posv's is spd
+  --cond X                                the condition number of svd and spd (1e4)
 Options:
   --csv FILE       also write the rows to FILE
   --timeline DIR   write a Perfetto trace of one more run of each row into DIR
@@ -55,16 +64,32 @@ std::vector<Shape> to_shapes(const Arguments& arguments, const std::string& list
   return shapes;
 }
 
+/// The enumerators that the option's list names, out of `choices`.
+template <class Enum>
+std::vector<Enum> read_named(Arguments& arguments, const std::string& choices, std::string (*name_of)(Enum)) {
+  std::vector<Enum> values;
+  for (const std::string& name : arguments.values_from(choices)) {
+    int index = 0;
+    while (name_of(static_cast<Enum>(index)) != name) ++index;
+    values.push_back(static_cast<Enum>(index));
+  }
+  return values;
+}
+
 void read_sweep_option(Arguments& arguments, Sweep& sweep) {
   if (arguments.is("-r --routines")) {
-    sweep.routines = arguments.values_from("getrf potrf getrs potrs");
+    sweep.routines = arguments.values_from("getrf potrf getrs potrs gesv posv");
   } else if (arguments.is("-p --precisions")) {
     sweep.precisions = joined(arguments.values_from("s d c z"));
   } else if (arguments.is("-m --modes")) {
-    sweep.modes.clear();
-    for (const std::string& name : arguments.values_from("native gpu hybrid")) {
-      sweep.modes.push_back(name == "native" ? Mode::native : name == "gpu" ? Mode::gpu : Mode::hybrid);
-    }
+    sweep.modes =
+        read_named(arguments, "native gpu hybrid classical gmres automatic half_gmres solve", mode_name);
+  } else if (arguments.is("--matrices")) {
+    sweep.kinds = read_named(arguments, kKindNames, kind_name);
+  } else if (arguments.is("--cond")) {
+    sweep.conditions.clear();
+    for (const std::string& value : arguments.values())
+      sweep.conditions.push_back(arguments.to_real(value, 1));
   } else if (arguments.is("-n --sizes")) {
     sweep.shapes = to_shapes(arguments, arguments.value());
   } else if (arguments.is("--uplo")) {
@@ -109,6 +134,8 @@ void read_options(Arguments arguments, Options& options) {
 }
 
 }  // namespace
+
+std::string kind_name(Kind kind) { return split(kKindNames, ' ').at(static_cast<std::size_t>(kind)); }
 
 Options parse_options(const std::vector<std::string>& words) {
   Options options;

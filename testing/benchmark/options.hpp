@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "testing/harness/kernels.hpp"
 #include "testing/harness/runners.hpp"
 
 namespace gabbro::testing::benchmark {
@@ -20,6 +21,8 @@ struct Sweep {
   std::string precisions = "d";
   std::vector<Mode> modes{Mode::native, Mode::gpu};
   std::vector<Shape> shapes;
+  std::vector<Kind> kinds{Kind::uniform};  ///< Of gesv.
+  std::vector<double> conditions{1e4};
   std::string triangles = "LU";
   std::string transposes = "N";
   std::vector<std::optional<Index>> right_hand_sides{1};  ///< No value stands for n.
@@ -34,6 +37,8 @@ struct Options {
   std::string timeline_folder;
   bool help = false;
 };
+
+std::string kind_name(Kind kind);
 
 /// Throws std::invalid_argument.
 Options parse_options(const std::vector<std::string>& words);

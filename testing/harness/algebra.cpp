@@ -68,6 +68,14 @@ void fill_random(Device& device, const View& a, std::uint64_t seed, bool positiv
   run(device, a.memory, RandomFill{a, seed, diagonal}, a.rows, a.cols, 1);
 }
 
+void fill_kind(Device& device, const View& a, Kind kind, double condition) {
+  run(device, a.memory, KindFill{{a, 1}, kind, condition}, a.rows, a.cols, 1);
+  for (Index bit = 1; kind >= Kind::svd && bit < a.rows; bit *= 2) {
+    run(device, a.memory, RandomRotations{a, bit, false, 2}, a.rows, a.cols, 1);
+    run(device, a.memory, RandomRotations{a, bit, true, kind == Kind::spd ? 2U : 3U}, a.rows, a.cols, 1);
+  }
+}
+
 Vectors multiply(Device& device, const Operand& operand, Vectors x) {
   return row_sums(device, operand, Term::product, std::move(x));
 }

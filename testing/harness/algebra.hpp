@@ -14,6 +14,9 @@ enum class Norm : char { infinity = 'I', frobenius = 'F' };
 /// near 10.
 void fill_random(Device& device, const View& a, std::uint64_t seed, bool positive_definite = false);
 
+/// A square matrix of that kind; the same one every time.
+void fill_kind(Device& device, const View& a, Kind kind, double condition);
+
 /// operand * x, accumulated in double precision.
 Vectors multiply(Device& device, const Operand& operand, Vectors x);
 

@@ -55,7 +55,7 @@ class Call {
   }
 
   void run() {
-    if (problem_.steps == Steps::both && (mode_ == Mode::host || mode_ == Mode::gpu)) return drive();
+    if (problem_.steps == Steps::both && (takes_host_memory(mode_) || mode_ == Mode::gpu)) return drive();
     info_ = 0;
     if (problem_.factors()) problem_.method == Method::cholesky ? factor_cholesky() : factor_lu();
     if (problem_.solves() && info_ == 0) solve();
@@ -87,6 +87,9 @@ class Call {
     if (problem_.method == Method::lu_nopiv) {
       mode_ == Mode::host ? factor(GABBRO_SDCZ(magma_, getrf_nopiv), &info_)
                           : factor(GABBRO_SDCZ(magma_, getrf_nopiv_gpu), &info_);
+    } else if (is_half(mode_)) {
+      const auto routine = mode_ == Mode::half ? magma_htgetrf_gpu : magma_hgetrf_gpu;
+      factor(routine, routine, routine, routine, problem_.pivots, &info_);
     } else if (mode_ == Mode::host) {
       factor(GABBRO_SDCZ(magma_, getrf), problem_.pivots, &info_);
     } else if (mode_ == Mode::gpu) {
@@ -110,6 +113,8 @@ class Call {
     };
     if (mode_ == Mode::host) {
       factor(GABBRO_SDCZ(magma_, potrf));
+    } else if (is_half(mode_)) {
+      factor(magma_shpotrf_gpu, magma_shpotrf_gpu, magma_shpotrf_gpu, magma_shpotrf_gpu);
     } else if (mode_ == Mode::gpu) {
       factor(GABBRO_SDCZ(magma_, potrf_gpu));
     } else if (mode_ == Mode::native) {
@@ -157,7 +162,10 @@ class Call {
     const auto posv = [&](auto... routines) {
       return call(routines..., uplo_, a.rows, b.cols, a.data, a.ld, b.data, b.ld, &info_);
     };
-    if (problem_.method == Method::lu_nopiv) {
+    if (is_rbt(mode_)) {
+      call(GABBRO_SDCZ(magma_, gesv_rbt), mode_ == Mode::rbt ? MagmaTrue : MagmaFalse, a.rows, b.cols, a.data,
+           a.ld, b.data, b.ld, &info_);
+    } else if (problem_.method == Method::lu_nopiv) {
       call(GABBRO_SDCZ(magma_, gesv_nopiv_gpu), a.rows, b.cols, a.data, a.ld, b.data, b.ld, &info_);
     } else if (problem_.method == Method::lu) {
       mode_ == Mode::host ? gesv(GABBRO_SDCZ(magma_, gesv)) : gesv(GABBRO_SDCZ(magma_, gesv_gpu));
@@ -179,11 +187,14 @@ class Call {
 }  // namespace
 
 std::string mode_name(Mode mode) {
-  constexpr std::array kNames{"host", "gpu", "native", "hybrid", "work_hybrid", "work_native"};
+  constexpr std::array kNames{"host",        "gpu",   "native",    "hybrid",     "work_hybrid",
+                              "work_native", "rbt",   "rbt_plain", "half",       "half_sums",
+                              "classical",   "gmres", "automatic", "half_gmres", "solve"};
   return kNames.at(static_cast<std::size_t>(mode));
 }
 
 Runner gabbro_runner(const Problem& problem, Mode mode, Index block_size) {
+  if (is_mixed(mode)) return mixed_runner(problem, mode);
   const auto call = std::make_shared<Call>(problem, mode, block_size);
   const auto finish = [call, name = routine_name(problem)] {
     require_success(call->info(), "run " + name);

@@ -79,6 +79,57 @@ struct RandomFill {
   }
 };
 
+/// Uniform on (-1, 1) or on (0, 1); standard normal; uniform with the diagonal n; and a geometric spectrum
+/// between two orthogonal matrices, or between one and its transpose.
+enum class Kind { uniform, positive, normal, dominant, svd, spd };
+
+/// Fills a square matrix; for a kind with a spectrum, with that on the diagonal in a scrambled order.
+struct KindFill {
+  RandomFill random;
+  Kind kind = Kind::uniform;
+  double condition = 1;
+
+  GABBRO_ANYWHERE void operator()(Index row, Index col) const {
+    constexpr Index kPrime = 2654435761;
+    const Index n = random.a.rows;
+    Wide value = random.draw(row, col);
+    if (kind == Kind::positive) value = {fabs(value.re), fabs(value.im)};
+    if (kind == Kind::dominant && row == col) value = {static_cast<double>(n), 0};
+    if (kind == Kind::normal) {
+      const double radius = sqrt(-2 * log(fmax(fabs(value.re), 0x1p-63)));
+      value = {radius * cos(M_PI * value.im), radius * sin(M_PI * value.im)};
+    }
+    if (kind >= Kind::svd) {
+      const double position = static_cast<double>(row * kPrime % n) / fmax(static_cast<double>(n - 1), 1.0);
+      value = {row == col ? pow(condition, -position) : 0, 0};
+    }
+    store(random.a, row, col, value);
+  }
+};
+
+/// One level of a random butterfly: rotates the rows, or the columns, whose indices differ in one bit.
+struct RandomRotations {
+  View a;
+  Index bit = 1;
+  bool of_columns = false;
+  std::uint64_t seed = 0;
+
+  GABBRO_ANYWHERE void operator()(Index row, Index col) const {
+    const Index index = of_columns ? col : row;
+    if ((index & bit) != 0 || index + bit >= a.rows) return;
+    const double draw = RandomFill::uniform((seed << 56) + static_cast<std::uint64_t>(bit * a.rows + index));
+    const double tangent = draw + copysign(0.5, draw);
+    const double c = 1 / sqrt(1 + tangent * tangent);
+    const double s = tangent * c;
+    const Index other_row = of_columns ? row : row + bit;
+    const Index other_col = of_columns ? col + bit : col;
+    const Wide x = load(a, row, col);
+    const Wide y = load(a, other_row, other_col);
+    store(a, row, col, {c * x.re + s * y.re, c * x.im + s * y.im});
+    store(a, other_row, other_col, {c * y.re - s * x.re, c * y.im - s * x.im});
+  }
+};
+
 enum class Part { all, lower, unit_lower, upper };
 
 /// One part of scale * op(A), where op is 'N', 'T' or 'C'.
@@ -151,6 +202,6 @@ struct TotalRowSums {
   }
 };
 
-using Kernel = std::variant<RandomFill, PartialRowSums, TotalRowSums>;
+using Kernel = std::variant<RandomFill, KindFill, RandomRotations, PartialRowSums, TotalRowSums>;
 
 }  // namespace gabbro::testing

@@ -47,6 +47,7 @@ Result Stopwatch::measure(const Trial& trial, const Runner& runner) {
   result.runner = runner.name;
   result.seconds = time(restore, runner.run, warm && flop_count(problem) >= kSlowFlops);
   result.info = runner.finish();
+  if (runner.steps) result.steps = runner.steps();
   if (trial.check && result.info == 0) result.error = trial.check();
   return result;
 }

@@ -26,6 +26,7 @@ struct Result {
   Index info = 0;
   std::optional<double> error;   ///< None if there is no check, or nothing to check after a breakdown.
   std::optional<Panels> panels;  ///< Only for Gabbro's factorisations.
+  std::optional<Index> steps;    ///< As Runner's.
 };
 
 /// Wall-clock time, from an idle device to an idle device.

@@ -31,6 +31,8 @@ struct Runner {
   std::string name;
   std::function<void()> run;
   std::function<Index()> finish;
+  /// For a solver that refines, after `finish`: its steps, or a negative number if it solved directly.
+  std::function<Index()> steps{};
 };
 
 /// Such as "dgetrf", "zposv" or "sgesv_nopiv".

@@ -21,6 +21,14 @@ std::string text_field(const std::string& text) {
 
 std::string number_field(std::optional<double> value) { return value ? cell("%.6g", value) : ""; }
 
+std::string steps_field(const std::optional<Result>& result) {
+  return result && result->steps ? std::to_string(*result->steps) : "";
+}
+
+std::string ms_field(const std::optional<Result>& result) {
+  return result ? number_field(1e3 * result->seconds) : "";
+}
+
 std::vector<std::pair<std::string, std::string>> fields(const Row& row, const std::string& backend) {
   const Problem& problem = row.problem;
   const Result& ours = row.gabbro;
@@ -34,15 +42,21 @@ std::vector<std::pair<std::string, std::string>> fields(const Row& row, const st
           {"ms", ran ? number_field(1e3 * ours.seconds) : ""},
           {"tflops", ran ? number_field(teraflops(problem, ours.seconds)) : ""},
           {"peer", row.peer ? row.peer->runner : ""},
-          {"peer_ms", row.peer ? number_field(1e3 * row.peer->seconds) : ""},
+          {"peer_ms", ms_field(row.peer)},
           {"ratio", number_field(row.ratio())},
           {"ceiling_fraction", number_field(row.ceiling_fraction)},
-          {"lapack_ms", row.lapack ? number_field(1e3 * row.lapack->seconds) : ""},
+          {"lapack_ms", ms_field(row.lapack)},
           {"error", number_field(ours.error)},
           {"peer_error", row.peer ? number_field(row.peer->error) : ""},
           {"lapack_error", row.lapack ? number_field(row.lapack->error) : ""},
           {"cpu_panels", ours.panels ? std::to_string(ours.panels->on_cpu) : ""},
           {"device_panels", ours.panels ? std::to_string(ours.panels->on_device) : ""},
+          {"steps", steps_field(ours)},
+          {"peer_fp32_ms", ms_field(row.refining_peers[0])},
+          {"peer_fp32_steps", steps_field(row.refining_peers[0])},
+          {"peer_fp16_ms", ms_field(row.refining_peers[1])},
+          {"peer_fp16_steps", steps_field(row.refining_peers[1])},
+          {"condition", number_field(row.condition)},
           {"backend", backend},
           {"info", ran ? std::to_string(ours.info) : ""},
           {"status", row.status},

@@ -1,6 +1,7 @@
 /// A finished row, and its CSV form.
 #pragma once
 
+#include <array>
 #include <fstream>
 
 #include "testing/harness/measure.hpp"
@@ -12,6 +13,9 @@ struct Row {
   std::string matrix;
   Result gabbro;  ///< With an empty `runner` if the routine was not run.
   std::optional<Result> peer;
+  /// cuSOLVER's refinement from FP32 and from FP16.
+  std::array<std::optional<Result>, 2> refining_peers;
+  std::optional<double> condition;
   std::optional<Result> lapack;
   std::optional<double>
       ceiling_fraction;  ///< Of the GEMM rate or, for one right-hand side, the copy bandwidth.

@@ -13,12 +13,30 @@ enum class Mode {
   hybrid,       ///< The expert call with MagmaHybrid.
   work_hybrid,  ///< `_work` with MagmaHybrid.
   work_native,  ///< `_work` with MagmaNative.
+  rbt,          ///< `gesv_rbt` with refinement.
+  rbt_plain,    ///< The same without.
+  half,         ///< `htgetrf_gpu` or `shpotrf_gpu`.
+  half_sums,    ///< `hgetrf_gpu`.
+  classical,    ///< `dsgesv_gpu`, `dsposv_gpu` or their `zc` forms.
+  gmres,        ///< `dsgesv_iteref_gpu`.
+  automatic,    ///< `dhgesv_iteref_gpu` or `dshposv_gpu`.
+  half_gmres,   ///< The expert calls, with FP16 updates and GMRES.
+  solve,        ///< `gabbro_dsolve` or `gabbro_zsolve`.
 };
+
+constexpr bool is_mixed(Mode mode) { return mode >= Mode::classical; }
+constexpr bool is_half(Mode mode) { return mode == Mode::half || mode == Mode::half_sums; }
+constexpr bool is_rbt(Mode mode) { return mode == Mode::rbt || mode == Mode::rbt_plain; }
+constexpr bool takes_host_memory(Mode mode) { return mode == Mode::host || is_rbt(mode); }
 
 std::string mode_name(Mode mode);
 
 /// The expert calls get `block_size`, or for 0 the library's own.
 Runner gabbro_runner(const Problem& problem, Mode mode, Index block_size = 0);
+
+/// gabbro_runner's part for the mixed-precision modes, which not every precision and method has.
+Runner mixed_runner(const Problem& problem, Mode mode);
+bool has_mixed_routine(const Problem& problem, Mode mode);
 
 /// For a problem in host memory. LAPACK's LU always pivots.
 Runner lapack_runner(const Problem& problem);

@@ -45,7 +45,8 @@ class TestRun {
       for (const Index version : options_.versions) {
         const auto [method, mode] = tester_.versions[version - 1];
         Row row;
-        row.problem = {method, tester_.steps, uplo, 'N', input.a, input.b};
+        const bool transposes = is_mixed(mode) && mode != Mode::solve && method == Method::lu;
+        row.problem = {method, tester_.steps, uplo, transposes ? options_.trans : 'N', input.a, input.b};
         row.matrix = input.name;
         std::optional<double> difference;
         if (!tester_.takes_any_shape() && input.a.rows != input.a.cols) {
@@ -65,7 +66,7 @@ class TestRun {
 
   /// Fills in the row's results, and returns the distance from LAPACK's factor if that was asked for.
   std::optional<double> measure(const Input& input, Mode mode, Row& row) {
-    const Trial trial = (mode == Mode::host ? on_host_ : on_device_).make_trial(input, row.problem);
+    const Trial trial = (takes_host_memory(mode) ? on_host_ : on_device_).make_trial(input, row.problem);
     const Runner runner = gabbro_runner(trial.problem, mode, options_.block_size);
     row.gabbro = stopwatch_.measure_gabbro(trial, runner, options_.timeline);
 
@@ -79,8 +80,8 @@ class TestRun {
       }
     }
     if (peer_)
-      row.peer =
-          peer_->measure(stopwatch_, mode == Mode::host ? on_device_.make_trial(input, row.problem) : trial);
+      row.peer = peer_->measure(stopwatch_,
+                                takes_host_memory(mode) ? on_device_.make_trial(input, row.problem) : trial);
     return difference;
   }
 
@@ -92,7 +93,7 @@ class TestRun {
   const char* judge(const Row& row, std::optional<double> difference) const {
     if (!row.gabbro.error) return "unchecked";
     const auto passes = [&](double error) {
-      return within_tolerance(error, tester_.precision, options_.tolerance);
+      return within_tolerance(error, tester_.precision, options_.tolerance * tester_.coarseness());
     };
     return passes(*row.gabbro.error) && passes(difference.value_or(0)) ? "ok" : "failed";
   }

@@ -25,7 +25,8 @@ void Table::print_heading(const std::string& backend) const {
   if (hidden()) return;
   magma_print_environment();
   std::printf("%% Usage: %s [options] [-h|--help]\n%% tolerance %g epsilon = %.2e\n", tester_.name.c_str(),
-              options_.tolerance, options_.tolerance * unit_roundoff(tester_.precision));
+              options_.tolerance,
+              options_.tolerance * unit_roundoff(tester_.precision) * tester_.coarseness());
   for (const Index version : options_.versions) {
     std::printf("%% version %ld on the %s back end: %s\n", version, backend.c_str(),
                 tester_.versions[version - 1].description().c_str());
@@ -57,6 +58,7 @@ void Table::print_row(const Row& row, Index version, std::optional<double> diffe
     if (row.peer) std::printf(" %12.3f %s", 1e3 * row.peer->seconds, cell("%6.2fx", row.ratio()).c_str());
     if (options_.compare_factors) std::printf("%s", cell("%18.2e", ours.error).c_str());
   }
+  if (ours.steps) std::printf("  iter %3ld", *ours.steps);
   if (options_.versions.size() > 1) std::printf("  version %ld", version);
   if (options_.triangles.size() > 1) std::printf("  uplo %c", problem.uplo);
   if (options_.matrices.size() > 1 || is_file(row.matrix)) std::printf("  %s", row.matrix.c_str());

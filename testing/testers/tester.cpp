@@ -7,12 +7,23 @@
 namespace gabbro::testing {
 
 std::string Version::description() const {
-  constexpr std::array kPanels{
-      "the library places the panels", "panels on the CPU while the update hides them",
-      "every panel on the device",     "every panel on the CPU",
-      "every panel on the CPU",        "every panel on the device"};
+  constexpr std::array kMeanings{"the library places the panels",
+                                 "panels on the CPU while the update hides them",
+                                 "every panel on the device",
+                                 "every panel on the CPU",
+                                 "every panel on the CPU",
+                                 "every panel on the device",
+                                 "random butterflies, then refinement",
+                                 "random butterflies alone",
+                                 "htgetrf_gpu or shpotrf_gpu",
+                                 "hgetrf_gpu",
+                                 "refinement of FP32-accurate factors",
+                                 "dsgesv_iteref_gpu",
+                                 "dhgesv_iteref_gpu or dshposv_gpu",
+                                 "the expert call with FP16 updates",
+                                 "gabbro_dsolve or gabbro_zsolve"};
   return mode_name(mode) + (method == Method::lu_nopiv ? " without pivoting, " : ", ") +
-         kPanels.at(static_cast<std::size_t>(mode));
+         kMeanings.at(static_cast<std::size_t>(mode));
 }
 
 Tester find_tester(const std::string& name) {
@@ -27,6 +38,7 @@ Tester find_tester(const std::string& name) {
       {"getrf_gpu", lu_gpu},
       {"gesv", {{lu, host}}},
       {"gesv_gpu", lu_gpu},
+      {"gesv_rbt", {{lu, rbt}, {lu, rbt_plain}}},
       {"potrf", {{cholesky, host}}},
       {"potrf_gpu", cholesky_gpu},
       {"posv", {{cholesky, host}}},
@@ -38,6 +50,23 @@ Tester find_tester(const std::string& name) {
       return {name, precision, routine.find("sv") == std::string::npos ? Steps::factor : Steps::both,
               versions};
     }
+  }
+  const std::vector<Version> mixed_lu{
+      {lu, classical}, {lu, gmres}, {lu, automatic}, {lu, half_gmres}, {lu, solve}};
+  const std::vector<Tester> mixed_testers{
+      {"testing_dsgesv_gpu", Precision::d, Steps::both, mixed_lu},
+      {"testing_dxgesv_gpu", Precision::d, Steps::both, mixed_lu},
+      {"testing_zcgesv_gpu", Precision::z, Steps::both, {{lu, classical}, {lu, solve}}},
+      {"testing_dsposv_gpu",
+       Precision::d,
+       Steps::both,
+       {{cholesky, classical}, {cholesky, automatic}, {cholesky, half_gmres}, {cholesky, solve}}},
+      {"testing_zcposv_gpu", Precision::z, Steps::both, {{cholesky, classical}, {cholesky, solve}}},
+      {"testing_hgetrf_gpu", Precision::s, Steps::factor, {{lu, half_sums}, {lu, half}}},
+      {"testing_shpotrf_gpu", Precision::s, Steps::factor, {{cholesky, half}}},
+  };
+  for (const Tester& tester : mixed_testers) {
+    if (tester.name == name) return tester;
   }
   throw std::invalid_argument("run this program through one of its links, such as testing_dgetrf_gpu");
 }

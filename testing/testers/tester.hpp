@@ -24,6 +24,8 @@ struct Tester {
   std::vector<Version> versions;  ///< From --version 1 on.
 
   bool is_cholesky() const { return versions.front().method == Method::cholesky; }
+  /// Epsilon of the factorisation's products, over that of its matrix.
+  double coarseness() const { return is_half(versions.front().mode) ? 0x1p13 : 1; }
   bool takes_any_shape() const { return steps == Steps::factor && !is_cholesky(); }
 };
 

@@ -36,7 +36,7 @@ Check WorkingCopy::make_check(const Input& input, const Problem& problem) {
 
   Problem solve = problem;
   solve.steps = Steps::solve;
-  solve.trans = by_solving && problem.method != Method::cholesky ? options_.trans : 'N';
+  solve.trans = by_solving && problem.method != Method::cholesky ? options_.trans : problem.trans;
   const Check check =
       check_solution(device_, solve.a, solve.trans, solve.b, by_solving ? Norm::frobenius : Norm::infinity);
   return [=, this, &input] {

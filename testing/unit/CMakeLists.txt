@@ -6,6 +6,8 @@ endif()
 
 add_executable(gabbro_tests ${sources})
 target_link_libraries(gabbro_tests PRIVATE gabbro_internal $<TARGET_NAME_IF_EXISTS:gabbro_testing> GTest::gtest_main)
+set_source_files_properties(refinement_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")
 # The time goes into the library and BLAS, and the tests compile much faster with little optimisation.
 target_compile_options(gabbro_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
@@ -17,4 +19,5 @@ gabbro_add_test(kernels "Kernel*")
 gabbro_add_test(lu "Lu*")
 gabbro_add_test(cholesky "Cholesky*")
 gabbro_add_test(large "Large*")
-gabbro_add_test(rest "-Kernel*:Lu*:Cholesky*:Large*")
+gabbro_add_test(refinement "Refine*")
+gabbro_add_test(rest "-Refine*:Kernel*:Lu*:Cholesky*:Large*")

@@ -62,8 +62,73 @@ class Cusolver final : public Peer {
     return legacy && legacy->seconds < wide.seconds ? *legacy : wide;
   }
 
+  std::optional<Result> measure_refinement(Stopwatch& stopwatch, const Trial& trial,
+                                           bool from_half) override {
+    const View& a = trial.problem.a;
+    if (is_single(a.precision) || a.ld * a.cols > std::numeric_limits<int>::max()) return std::nullopt;
+    try {
+      return stopwatch.measure(trial, refining_runner(trial.problem, from_half));
+    } catch (const std::runtime_error&) {
+      return std::nullopt;
+    }
+  }
+
  private:
   using Step = std::function<cusolverStatus_t()>;
+
+  struct Refinement {
+    Refinement() {
+      require(cusolverDnIRSParamsCreate(&params));
+      require(cusolverDnIRSInfosCreate(&infos));
+    }
+    Refinement(const Refinement&) = delete;
+    Refinement& operator=(const Refinement&) = delete;
+    ~Refinement() {
+      cusolverDnIRSInfosDestroy(infos);
+      cusolverDnIRSParamsDestroy(params);
+    }
+
+    cusolverDnIRSParams_t params = nullptr;
+    cusolverDnIRSInfos_t infos = nullptr;
+    int steps = 0;
+    Buffer work{Memory::device};
+    Buffer solution{Memory::device};
+  };
+
+  /// B must have no padding.
+  Runner refining_runner(const Problem& problem, bool from_half) {
+    const View a = problem.a;
+    const View b = problem.b;
+    const auto n = static_cast<int>(a.rows);
+    const auto nrhs = static_cast<int>(b.cols);
+    const auto state = std::make_shared<Refinement>();
+    const bool real = !is_complex(a.precision);
+    const cusolverPrecType_t half = real ? CUSOLVER_R_16F : CUSOLVER_C_16F;
+    const cusolverPrecType_t single = real ? CUSOLVER_R_32F : CUSOLVER_C_32F;
+    require(cusolverDnIRSParamsSetSolverPrecisions(state->params, real ? CUSOLVER_R_64F : CUSOLVER_C_64F,
+                                                   from_half ? half : single));
+    require(cusolverDnIRSParamsSetRefinementSolver(
+        state->params, from_half && nrhs == 1 ? CUSOLVER_IRS_REFINE_GMRES : CUSOLVER_IRS_REFINE_CLASSICAL));
+    std::size_t bytes = 0;
+    require(cusolverDnIRSXgesv_bufferSize(handle_, state->params, n, nrhs, &bytes));
+    void* const work = state->work.reserve(bytes);
+    const std::size_t solution_bytes = b.rows * b.cols * element_size(b.precision);
+    void* const x = state->solution.reserve(solution_bytes);
+    int* const info = cleared_infos();
+    const auto run = [=, this] {
+      require(cusolverDnIRSXgesv(handle_, state->params, state->infos, n, nrhs, a.data.address,
+                                 static_cast<int>(a.ld), b.data.address, n, x, n, work, bytes, &state->steps,
+                                 info));
+    };
+    const auto finish = [=]() -> Index {
+      copy_bytes(b.data.address, x, solution_bytes);
+      int status = 0;
+      copy_bytes(&status, info, sizeof status);
+      return status;
+    };
+    return {from_half ? "cuSOLVER from FP16" : "cuSOLVER from FP32", run, finish,
+            [state] { return state->steps; }};
+  }
 
   Runner legacy_runner(const Problem& problem) {
     const View a = problem.a;
