@@ -2,6 +2,7 @@
 // trapezoids. The copy engine feeds a ring of stages in shared memory, and the warps never meet at a block
 // barrier while they multiply.
 
+#include "core/tuning.hpp"
 #include "magmablas/cuda/barrier.cuh"
 #include "magmablas/cuda/kernels.hpp"
 #include "magmablas/cuda/launch.cuh"
@@ -13,20 +14,22 @@
 namespace gabbro::cuda {
 namespace {
 
-/// Two blocks share a multiprocessor, so that one's start and end hide behind the other's products. In real
-/// arithmetic they leave registers for a block of row swaps as well.
-template <class T>
+/// Two blocks share a multiprocessor, so that one's start and end hide behind the other's products. A deep
+/// product has little of those, and saves power with one Wide block, which reads a third less from the L2
+/// cache. In real arithmetic both leave registers for a block of row swaps.
+template <class T, bool Wide>
 struct Shape {
   static constexpr int kRows = kIsComplex<T> ? 64 : 128;
-  static constexpr int kCols = 64;
+  static constexpr int kCols = Wide ? 128 : 64;
   static constexpr int kDepth = 16;
-  static constexpr int kStages = kIsComplex<T> ? 3 : 4;
+  static constexpr int kStages = kIsComplex<T> ? 3 : Wide ? 6 : 4;
   static constexpr int kRegisters = kIsComplex<T> ? 255 : 208;
-  static constexpr int kWarps = 4;
+  static constexpr int kWarpCols = 32;
+  static constexpr int kWarps = 2 * kCols / kWarpCols;
   static constexpr int kThreads = kWarps * kWarpSize;
 
   using Scalar = T;
-  using Warp = TensorWarpProduct<T, kRows / 2, kCols / 2>;
+  using Warp = TensorWarpProduct<T, kRows / 2, kWarpCols>;
   using TileA = SharedTile<T, kRows, kDepth>;
   using TileB = SharedTile<T, kCols, kDepth>;
 
@@ -41,7 +44,7 @@ struct Shape {
   };
 
   __device__ static int warp_row() { return warp_index() % 2 * (kRows / 2); }
-  __device__ static int warp_col() { return warp_index() / 2 * (kCols / 2); }
+  __device__ static int warp_col() { return warp_index() / 2 * kWarpCols; }
 };
 
 template <class S>
@@ -146,30 +149,37 @@ __global__ void __maxnreg__(S::kRegisters) product_kernel(const __grid_constant_
   }
 }
 
+template <class S, class T>
+bool launch_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part) {
+  if (!can_use_fp64_tensor_cores<product_kernel<S>>(queue)) return false;
+  const ProductProblem<S> problem{tensor_map<T>(A, S::TileA::kStride, S::kDepth),
+                                  tensor_map<T>(B, S::TileB::kStride, S::kDepth),
+                                  strided(C),
+                                  {narrow(C.rows()), narrow(C.cols()), part},
+                                  narrow(A.cols())};
+  launch<product_kernel<S>>(queue, {problem.order.count(), S::kThreads, sizeof(typename S::Shared)}, problem);
+  return true;
+}
+
 }  // namespace
 
 template <Scalar T>
 bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part) {
-  if constexpr (kIsDouble<DeviceScalar<T>>) {
-    using S = Shape<DeviceScalar<T>>;
-    if (C.is_transposed()) {
-      return subtract_product<T>(queue, transposed(B), transposed(A), transposed(C),
-                                 part == Part::kLower ? Part::kUpper : part);
-    }
-    B = adjoint(B);
-    if (is_mappable(A) && is_mappable(B) && !A.is_conjugated() && !B.is_conjugated() &&
-        can_use_fp64_tensor_cores<product_kernel<S>>(queue)) {
-      const ProductProblem<S> problem{tensor_map<T>(A, S::TileA::kStride, S::kDepth),
-                                      tensor_map<T>(B, S::TileB::kStride, S::kDepth),
-                                      strided(C),
-                                      {narrow(C.rows()), narrow(C.cols()), part},
-                                      narrow(A.cols())};
-      launch<product_kernel<S>>(queue, {problem.order.count(), S::kThreads, sizeof(typename S::Shared)},
-                                problem);
-      return true;
-    }
+  using D = DeviceScalar<T>;
+  if (C.is_transposed()) {
+    return subtract_product<T>(queue, transposed(B), transposed(A), transposed(C),
+                               part == Part::kLower ? Part::kUpper : part);
   }
-  return false;
+  B = adjoint(B);
+  if (!is_mappable(A) || !is_mappable(B) || A.is_conjugated() || B.is_conjugated()) return false;
+  if constexpr (std::is_same_v<T, double>) {
+    if (A.cols() >= tuning<T>().deep_product) return launch_product<Shape<D, true>, T>(queue, A, B, C, part);
+  }
+  if constexpr (kIsDouble<D>) {
+    return launch_product<Shape<D, false>, T>(queue, A, B, C, part);
+  } else {
+    return false;
+  }
 }
 
 #define GABBRO_INSTANTIATE(T) \

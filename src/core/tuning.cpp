@@ -10,7 +10,7 @@ namespace {
 // Measured on an H100 with a 16-core Xeon.
 constexpr Tuning kDouble{
     .cpu_threads = 16,
-    .lu_blocks = {{{{17000, 1024}, {8000, 512}, {4500, 256}, {0, 128}}}},
+    .lu_blocks = {{{{22000, 2048}, {14000, 1024}, {8000, 512}, {4500, 256}, {0, 128}}}},
     .lu_first_block = 256,
     .lu_hybrid_blocks = {{{{24000, 256}, {10000, 128}, {0, 64}}}},
     .lu_panel_width = 128,
@@ -18,13 +18,14 @@ constexpr Tuning kDouble{
     .lu_cpu_hidden_above = 36000,
     .lu_panel_bound_below = 6000,
     .lu_stripe = 2048,
-    .cholesky_blocks = {{{{10000, 1024}, {0, 512}}}},
+    .cholesky_blocks = {{{{20000, 2048}, {10000, 1024}, {0, 512}}}},
     .cholesky_first_block = 512,
     .cholesky_hybrid_block = 256,
     .cholesky_panel_width = 512,
     .cholesky_tail = 4096,
     .cholesky_cpu_hidden_above = 20000,
     .split_update_above = 4096,
+    .deep_product = 1024,
     .triangle_leaf = 4096,
     .solve_leaf = 512,
     .solve_few_columns = 512,
@@ -55,6 +56,7 @@ constexpr Tuning with_split_updates(Tuning values) {
 constexpr Tuning kSingle = [] {
   Tuning values = with_split_updates(kDouble);
   values.lu_blocks = {{{{12000, 1024}, {7000, 512}, {4000, 256}, {0, 128}}}};
+  values.cholesky_blocks = {{{{10000, 1024}, {0, 512}}}};
   values.lu_panel_bound_below = 4000;
   values.panel_grid_block_rows = 1024;
   values.panel_one_row_threads = 128;
@@ -100,7 +102,7 @@ Tuning Tuning::shrunk(Index block_size) {
       std::max<Index>(1, block_size / 2);
   values.lu_cpu_hidden_above = values.lu_panel_bound_below = values.cholesky_cpu_hidden_above =
       3 * block_size;
-  values.lu_stripe = values.triangle_leaf = 2 * block_size;
+  values.deep_product = values.lu_stripe = values.triangle_leaf = 2 * block_size;
   values.split_update_above = 5 * block_size;
   values.cpu_threads = values.solve_few_columns = 1;
   values.refine_lu_from = values.refine_cholesky_from = 2 * block_size;

@@ -62,6 +62,8 @@ struct Tuning {
   /// Above this order a single-precision factorisation gains from split updates.
   Index split_update_above;
 
+  /// From this many terms on, our real product takes its wider tiles.
+  Index deep_product;
   /// cuBLAS updates a trapezoid in block columns of this width.
   Index triangle_leaf;
 

@@ -7,13 +7,6 @@
 #include "core/settings.hpp"
 
 namespace gabbro {
-namespace {
-
-/// Holds the workspace of the largest factorisation on one GPU, but no large copy of a user's matrix.
-constexpr std::size_t kMostSpareBytes = std::size_t{512} << 20;
-
-}  // namespace
-
 MemoryPool::Block MemoryPool::take(std::size_t bytes) {
   constexpr std::size_t kGranule = 512;
   bytes = round_up(std::max<std::size_t>(bytes, 1), kGranule);
@@ -64,13 +57,13 @@ void MemoryPool::give_back(void* block, std::size_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   --blocks_in_use_;
   bytes_in_use_ -= bytes;
-  if (bytes > kMostSpareBytes) {
+  if (bytes > most_spare_bytes_) {
     backend().release(memory_, block);
     return;
   }
   spares_.push_back({block, bytes});
   spare_bytes_ += bytes;
-  trim_to(kMostSpareBytes);
+  trim_to(most_spare_bytes_);
 }
 
 void MemoryPool::trim_to(std::size_t spare_bytes) noexcept {

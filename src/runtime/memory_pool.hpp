@@ -20,7 +20,12 @@ class MemoryPool {
   /// No queue may still use a block when it goes back.
   using Block = std::unique_ptr<void, GiveBack>;
 
-  explicit MemoryPool(Memory memory) : memory_(memory) {}
+  /// For the current device. Allocating costs milliseconds, so it keeps up to a sixteenth of the device's
+  /// memory, and enough pinned memory for the widest CPU panel.
+  explicit MemoryPool(Memory memory)
+      : memory_(memory),
+        most_spare_bytes_(memory == Memory::kDevice ? backend().memory_info().total_bytes / 16
+                                                    : std::size_t{512} << 20) {}
 
   /// Device memory counts against GABBRO_MEMORY_LIMIT.
   [[nodiscard]] Block take(std::size_t bytes);
@@ -38,6 +43,7 @@ class MemoryPool {
   void trim_to(std::size_t spare_bytes) noexcept;
 
   Memory memory_;
+  std::size_t most_spare_bytes_;
   std::mutex mutex_;
   /// Oldest first.
   std::vector<Spare> spares_;
