@@ -58,7 +58,7 @@ TEST_F(Pool, ClearingFreesOnlyTheSpareBlocks) {
 }
 
 TEST_F(Pool, AHugeBlockIsNotKept) {
-  const void* const address = pool_.take(std::size_t{600} << 20).get();
+  const void* const address = pool_.take(backend().memory_info().total_bytes / 15).get();
   EXPECT_FALSE(backend().is_device_memory(address));
 }
 
