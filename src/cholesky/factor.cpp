@@ -76,7 +76,8 @@ class CholeskyFactorization {
   [[nodiscard]] Range block_at(Index begin) const {
     const Range open{begin, A_.cols()};
     if (options_.block_size) return open.split_after(block_size(open.size())).first;
-    if (open.size() <= tuned_.cholesky_tail) return open;
+    // Only the device takes the rest at once: the CPU's buffer holds one block.
+    if (open.size() <= tuned_.cholesky_tail && !on_cpu(open)) return open;
     // Nothing hides the first panel, so it is narrow.
     return open
         .split_after(

@@ -401,6 +401,21 @@ TEST_P(RefinementExpert, DoesWhatItIsTold) {
   }
 }
 
+TEST_P(RefinementExpert, HybridCholeskyKeepsToBlocksWhereTheDeviceWouldTakeTheRestAtOnce) {
+  Tuning tuned = Tuning::shrunk(8);
+  tuned.cholesky_tail = kOrder;
+  override_tuning(tuned);
+  attempt("lower", [&] {
+    EXPECT_GT(
+        solve_and_check({Entry::kGmres, Part::kLower}, positive_definite(kOrder), random(kOrder, 1)).iter, 0);
+    int on_cpu = 0;
+    int on_device = 0;
+    gabbro_last_panels(&on_cpu, &on_device);
+    EXPECT_EQ(on_cpu, ceil_div(kOrder, 8));
+    EXPECT_EQ(on_device, 0);
+  });
+}
+
 TEST(RefinementArguments, AreReportedWithMagmasPositions) {
   int iter = 0;
   int info = 0;
