@@ -2,6 +2,7 @@
 # Runs the unit tests on the GPU with both sets of kernels, then compute-sanitizer on the kernels' tests.
 # Needs only the build folder's binaries, which may have been copied from another machine.
 # Usage: tools/gpu_check.sh BUILD_FOLDER [tests] [memcheck] [racecheck]    (default: all three)
+# GABBRO_KERNELS picks one set of kernels, and KERNEL_TESTS is a GoogleTest filter for the sanitizer.
 set -uo pipefail
 
 binary=${1:-}/testing/unit/gabbro_tests
@@ -13,16 +14,40 @@ shift
 (($#)) || set -- tests memcheck racecheck
 export GABBRO_BACKEND=cuda PATH=$PATH:/usr/local/cuda/bin
 
+logs=$(mktemp -d)
+trap 'rm -r "$logs"' EXIT
+
+# in_shards COUNT COMMAND...: most of the time goes to the CPU's checks, so several processes share the tests.
+in_shards() {
+  local jobs=() status=0
+  for ((shard = 0; shard < $1; ++shard)); do
+    GTEST_TOTAL_SHARDS=$1 GTEST_SHARD_INDEX=$shard "${@:2}" --gtest_brief=1 >"$logs/$shard" 2>&1 &
+    jobs+=($!)
+  done
+  for shard in "${!jobs[@]}"; do
+    if wait "${jobs[shard]}"; then
+      grep -h 'PASSED\|SUMMARY' "$logs/$shard" | paste -sd ' '
+    else
+      cat "$logs/$shard" && status=1
+    fi
+  done
+  return $status
+}
+
+cores=$(nproc)
 failed=()
 for check in "$@"; do
   case $check in
-    tests) command=("$binary") ;;
-    memcheck | racecheck) command=(compute-sanitizer --tool "$check" --error-exitcode 1 "$binary" '--gtest_filter=Kernel*') ;;
+    tests) command=($(((cores + 2) / 3)) env OPENBLAS_NUM_THREADS=3 "$binary") ;;
+    memcheck | racecheck)
+      command=("$cores" env OPENBLAS_NUM_THREADS=1 compute-sanitizer --tool "$check" --error-exitcode 1 "$binary"
+        "--gtest_filter=${KERNEL_TESTS:-Kernel*}")
+      ;;
     *) echo "Unknown check '$check': it takes tests, memcheck or racecheck" >&2 && exit 2 ;;
   esac
-  for kernels in auto portable; do
+  for kernels in ${GABBRO_KERNELS:-auto portable}; do
     echo "== $check, $kernels kernels"
-    GABBRO_KERNELS=$kernels "${command[@]}" --gtest_brief=1 || failed+=("$check/$kernels")
+    GABBRO_KERNELS=$kernels in_shards "${command[@]}" || failed+=("$check/$kernels")
   done
 done
 

@@ -87,8 +87,12 @@ void factor_lu_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output) {
       cluster ? launch_panel<D, kMostRowsPerThread, true> : launch_panel<D, kMostRowsPerThread, false>;
   if (spread.rows_per_block <= 2 * kPanelThreads)
     launcher = cluster ? launch_panel<D, 2, true> : launch_panel<D, 2, false>;
-  if (cluster && spread.rows_per_block <= tuning<T>().panel_one_row_threads)
+  // Not every GPU with clusters has the shared memory for the widest sub-panels.
+  const int shared_bytes = sizeof(typename PanelOf<D, 1, true>::Shared);
+  if (cluster && spread.rows_per_block <= tuning<T>().panel_one_row_threads &&
+      shared_bytes <= device_attribute(queue, cudaDevAttrMaxSharedMemoryPerBlockOptin)) {
     launcher = launch_panel<D, 1, true>;
+  }
   launcher(queue, strided(A), output, spread);
 }
 

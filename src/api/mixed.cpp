@@ -48,8 +48,7 @@ MixedResult solve(SolverCall& call, const Arguments<T>& arguments, const LinearS
     *arguments.iter = steps;
     return result;
   }
-  const auto [direct, X] = solve_directly(call.context(), system, arguments.A, pivots);
-  if (call.report(direct)) queue.copy<T>(X, arguments.X);
+  call.report(solve_directly(call.context(), system, arguments.A, pivots, arguments.X));
   *arguments.iter = result.factorization.info != 0        ? kFactorizationFailed
                     : std::isnan(result.refinement.error) ? kNotFinite
                                                           : stall_code.value_or(-std::max(steps, 1));

@@ -29,6 +29,22 @@ ConstView<T> on_device(Context& context, MatrixView<const T> matrix) {
   return backend().is_device_memory(matrix.data()) ? matrix : ConstView<T>(device_copy(context, matrix));
 }
 
+/// Of a positive definite matrix, little more than the triangle is copied.
+template <class T>
+MatrixView<T> copy_to_factor(Context& context, const LinearSystem<T>& system) {
+  constexpr Index kColumnsAtOnce = 1024;
+  const Index n = system.order();
+  const MatrixView<T> copy = context.matrix<T>(Memory::kDevice, n, n);
+  for (Range open{0, n}; !open.empty();) {
+    const auto [cols, rest] = open.split_after(system.triangle ? kColumnsAtOnce : n);
+    const Range rows{system.triangle == Triangle::kLower ? cols.begin : 0,
+                     system.triangle == Triangle::kUpper ? cols.end : n};
+    context.critical().copy<T>(system.A(rows, cols), copy(rows, cols));
+    open = rest;
+  }
+  return copy;
+}
+
 template <class T>
 void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, gabbro_solve_report_t* report) {
   Context& context = call.context();
@@ -49,10 +65,13 @@ void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, ga
     }
   }
   std::vector<int> pivots(system.order());
-  const auto [direct, solution] = solve_directly(context, system, device_copy(context, system.A), pivots);
-  if (!call.report(direct)) return;
+  // The report reads B again, which X may be, and can still fail.
+  const bool in_place = report == nullptr && backend().is_device_memory(X.data());
+  const MatrixView<T> solution = in_place ? X : context.matrix<T>(Memory::kDevice, X.rows(), X.cols());
+  if (!call.report(solve_directly(context, system, copy_to_factor(context, system), pivots, solution)))
+    return;
   if (report != nullptr) report->backward_error = backward_error(context, system, solution);
-  context.critical().copy<T>(solution, X);
+  call.to_caller(solution, X);
 }
 
 template <class C>

@@ -37,7 +37,7 @@ constexpr Tuning kDouble{
     .panel_grid_block_rows = 512,
     .panel_one_row_threads = 256,
     .panel_register_rows = 1 << 20,
-    .refine_lu_from = 8000,
+    .refine_lu_from = 7000,
     .refine_cholesky_from = 9000,
     .refine_order_per_column = 512,
     .refine_half_cholesky_above = 40000,

@@ -54,7 +54,7 @@ std::pair<FactorResult, MatrixView<T>> solve_with_butterflies(Context& context, 
   }
   queue.copy<T>(system.A, factors);
   std::vector<int> pivots(system.order());
-  return solve_directly(context, system, factors, pivots);
+  return {solve_directly(context, system, factors, pivots, X), X};
 }
 
 #define GABBRO_INSTANTIATE(T)                                                         \

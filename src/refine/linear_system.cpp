@@ -9,18 +9,19 @@
 namespace gabbro {
 
 template <Scalar T>
-std::pair<FactorResult, MatrixView<T>> solve_directly(Context& context, const LinearSystem<T>& system,
-                                                      MatrixView<T> factors, std::span<int> pivots) {
-  const MatrixView<T> X = device_copy(context, system.B);
+FactorResult solve_directly(Context& context, const LinearSystem<T>& system, MatrixView<T> factors,
+                            std::span<int> pivots, MatrixView<T> X) {
+  LuSolver<T> solver(context, system.triangle ? std::span<int>() : pivots, X);
+  const FactorResult result = system.triangle ? factor_cholesky(context, *system.triangle, factors, {})
+                                              : factor_lu(context, factors, pivots, {});
+  if (result.info != 0) return result;
+  if (X.data() != system.B.data()) context.critical().copy<T>(system.B, X);
   if (system.triangle) {
-    const FactorResult result = factor_cholesky(context, *system.triangle, factors, {});
-    if (result.info == 0) solve_cholesky<T>(context.critical(), *system.triangle, factors, X);
-    return {result, X};
+    solve_cholesky<T>(context.critical(), *system.triangle, factors, X);
+  } else {
+    solver.solve(system.op, factors);
   }
-  LuSolver<T> solver(context, pivots, X);
-  const FactorResult result = factor_lu(context, factors, pivots, {});
-  if (result.info == 0) solver.solve(system.op, factors);
-  return {result, X};
+  return result;
 }
 
 template <Scalar T>
@@ -28,9 +29,9 @@ double backward_error(Context& context, const LinearSystem<T>& system, ConstView
   return Residuals<T>(context, system.matrix(), X.cols()).measure(X, system.B);
 }
 
-#define GABBRO_INSTANTIATE(T)                                                                         \
-  template std::pair<FactorResult, MatrixView<T>> solve_directly<T>(Context&, const LinearSystem<T>&, \
-                                                                    MatrixView<T>, std::span<int>);   \
+#define GABBRO_INSTANTIATE(T)                                                                              \
+  template FactorResult solve_directly<T>(Context&, const LinearSystem<T>&, MatrixView<T>, std::span<int>, \
+                                          MatrixView<T>);                                                  \
   template double backward_error<T>(Context&, const LinearSystem<T>&, ConstView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

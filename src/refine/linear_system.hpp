@@ -25,10 +25,10 @@ struct LinearSystem {
 };
 
 /// Solves by LU or Cholesky in T's own precision. `factors` holds A, and gets the factors; a general A needs
-/// `pivots`. Returns the solution in workspace, which is valid if the result's info is 0.
+/// `pivots`. X, in device memory, may be B, and is written only if the result's info is 0.
 template <Scalar T>
-std::pair<FactorResult, MatrixView<T>> solve_directly(Context& context, const LinearSystem<T>& system,
-                                                      MatrixView<T> factors, std::span<int> pivots);
+FactorResult solve_directly(Context& context, const LinearSystem<T>& system, MatrixView<T> factors,
+                            std::span<int> pivots, MatrixView<T> X);
 
 /// The largest componentwise backward error of a solution.
 template <Scalar T>

@@ -23,15 +23,15 @@ bool succeeded(cudaError_t status) noexcept {
   return status == cudaSuccess;
 }
 
-void check(cudaError_t status) {
+void check(cudaError_t status, int out_of_memory) {
   if (succeeded(status)) return;
-  throw Error(status == cudaErrorMemoryAllocation ? MAGMA_ERR_DEVICE_ALLOC : MAGMA_ERR_UNKNOWN,
+  throw Error(status == cudaErrorMemoryAllocation ? out_of_memory : MAGMA_ERR_UNKNOWN,
               std::string("CUDA: ") + cudaGetErrorString(status));
 }
 
-void check(cublasStatus_t status) {
+void check(cublasStatus_t status, int out_of_memory) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw Error(status == CUBLAS_STATUS_ALLOC_FAILED ? MAGMA_ERR_DEVICE_ALLOC : MAGMA_ERR_UNKNOWN,
+  throw Error(status == CUBLAS_STATUS_ALLOC_FAILED ? out_of_memory : MAGMA_ERR_UNKNOWN,
               std::string("cuBLAS: ") + cublasGetStatusString(status));
 }
 
@@ -43,7 +43,8 @@ CudaQueue::CudaQueue(int device, QueueRole role) : Queue(device) {
   const int priority = role == QueueRole::kCritical ? highest : below_critical;
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithPriority(
-      &stream, role == QueueRole::kUser ? cudaStreamDefault : cudaStreamNonBlocking, priority));
+            &stream, role == QueueRole::kUser ? cudaStreamDefault : cudaStreamNonBlocking, priority),
+        MAGMA_ERR_DEVICE_ALLOC);
   stream_ = {stream, [](cudaStream_t owned) { succeeded(cudaStreamDestroy(owned)); }};
   if (role == QueueRole::kUser) return;
 
@@ -64,7 +65,7 @@ cublasHandle_t CudaQueue::cublas() {
   if (!cublas_) {
     const DeviceScope scope(device());
     cublasHandle_t handle = nullptr;
-    check(cublasCreate(&handle));
+    check(cublasCreate(&handle), MAGMA_ERR_DEVICE_ALLOC);
     cublas_ = {handle, [](cublasHandle_t owned) { cublasDestroy(owned); }};
     check(cublasSetStream(handle, stream()));
   }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "core/error.hpp"
 #include "runtime/backend.hpp"
 
 struct cusparseContext;
@@ -16,9 +17,11 @@ namespace gabbro {
 
 /// Clears a failure from CUDA's last-error state, where a client would find it.
 bool succeeded(cudaError_t status) noexcept;
-/// Throws an Error with the library's own words for a failure.
-void check(cudaError_t status);
-void check(cublasStatus_t status);
+/// Throws an Error with the library's own words for a failure. MAGMA_ERR_DEVICE_ALLOC promises that the
+/// caller's data is unchanged, which a kernel that finds no memory to load into cannot, so it has to be asked
+/// for.
+void check(cudaError_t status, int out_of_memory = MAGMA_ERR_UNKNOWN);
+void check(cublasStatus_t status, int out_of_memory = MAGMA_ERR_UNKNOWN);
 
 /// Device memory through which the blocks of one kernel signal each other. It starts as zeros, and what a
 /// launch writes there carries that launch's epoch, so that nothing is cleared between launches.
