@@ -12,13 +12,16 @@ namespace {
 constexpr int kMostRowsPerThread = 4;
 
 /// A thread keeps up to 512 bytes of the sub-panel, and a lane takes one of its columns.
-template <class T, int Rows, bool Cluster>
-using PanelOf = LuPanel<T, Rows, std::min<int>(kWarpSize, 512 / sizeof(T) / Rows), Cluster>;
+template <class T, int Rows>
+constexpr int kWidth = std::min<int>(kWarpSize, 512 / sizeof(T) / Rows);
 
-template <class T, int Rows, bool Cluster>
+template <class T, int Rows, bool Cluster, bool Tensor = false>
+using PanelOf = LuPanel<T, Rows, kWidth<T, Rows>, Cluster, Tensor>;
+
+template <class T, int Rows, bool Cluster, bool Tensor = false>
 __global__ void __launch_bounds__(kPanelThreads, 1)
     panel_kernel(const __grid_constant__ PanelProblem<T> problem) {
-  PanelOf<T, Rows, Cluster>(problem).factor();
+  PanelOf<T, Rows, Cluster, Tensor>(problem).factor();
 }
 
 /// 0 where there are no clusters. Every shape of the kernel fits a multiprocessor once.
@@ -62,13 +65,18 @@ std::optional<Spread> choose_spread(const CudaQueue& queue, Index rows) {
   return spread_over(Residency::kCooperative, blocks, rows, tuned.panel_grid_block_rows);
 }
 
-template <class T, int Rows, bool Cluster>
+template <class T, int Rows, bool Cluster, bool Tensor = false>
 void launch_panel(CudaQueue& queue, Strided<T> A, PanelOutput output, Spread spread) {
+  if constexpr (!Tensor && kIsDouble<T> && PanelOf<T, Rows, Cluster>::kBatch == kProductStep) {
+    if (can_use_fp64_tensor_cores<panel_kernel<T, Rows, Cluster, true>>(queue)) {
+      return launch_panel<T, Rows, Cluster, true>(queue, A, output, spread);
+    }
+  }
   const PanelProblem<T> problem{A, output, narrow(spread.rows_per_block / Rows / kWarpSize),
                                 queue.mailbox(kMostPanelCols)};
   const Grid grid{ceil_div<Index>(A.rows, spread.rows_per_block), kPanelThreads,
-                  sizeof(typename PanelOf<T, Rows, Cluster>::Shared), spread.residency};
-  launch<panel_kernel<T, Rows, Cluster>>(queue, grid, problem);
+                  sizeof(typename PanelOf<T, Rows, Cluster, Tensor>::Shared), spread.residency};
+  launch<panel_kernel<T, Rows, Cluster, Tensor>>(queue, grid, problem);
 }
 
 }  // namespace

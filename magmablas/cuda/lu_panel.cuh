@@ -2,10 +2,10 @@
 
 // A whole LU panel in one launch, so that it waits for multiprocessors once when it runs beside an update.
 //
-// Each thread owns Rows whole rows and holds Width columns of them, a sub-panel, in registers. Rows do not
-// move until the end; a thread tracks the position that LAPACK's swaps would have given each. Columns are
-// eliminated in narrow batches, which keeps the message for each pivot short. A finished batch is applied to
-// the rest of its sub-panel at once, and to each later sub-panel when that is loaded.
+// Each thread owns Rows whole rows, and its warp holds Width columns of them, a sub-panel, in registers. Rows
+// do not move until the end; a thread tracks the position that LAPACK's swaps would have given each. Columns
+// are eliminated in narrow batches, which keeps the message for each pivot short. A finished batch is applied
+// to the rest of its sub-panel at once, and to each later sub-panel when that is loaded.
 
 #include <cooperative_groups.h>
 
@@ -13,6 +13,7 @@
 #include "magmablas/cuda/grid_exchange.cuh"
 #include "magmablas/cuda/launch.cuh"
 #include "magmablas/cuda/row_moves.cuh"
+#include "magmablas/cuda/sub_panel.cuh"
 #include "magmablas/operations.hpp"
 
 namespace gabbro::cuda {
@@ -29,12 +30,14 @@ struct PanelProblem {
 };
 
 /// The blocks are one cluster, or else a cooperative grid.
-template <class T, int Rows, int Width, bool Cluster>
+template <class T, int Rows, int Width, bool Cluster, bool Tensor>
 class LuPanel {
  public:
   static constexpr int kBatch = std::min(8, Width / 2);
   using InCluster = ClusterExchange<T, kBatch, Width>;
   using InGrid = GridExchange<T, kBatch, Width>;
+  using SubPanel = std::conditional_t<Tensor, TensorSubPanel<T, Rows, Width, kBatch>,
+                                      ScalarSubPanel<T, Rows, Width, kBatch>>;
   using Row = RowPart<T, Width>;
 
   struct Shared {
@@ -42,8 +45,9 @@ class LuPanel {
     typename InGrid::Shared grid;
     /// Each step has its own, since blocks may be several batches apart while they apply them.
     Row pivot_rows[kMostPanelCols];
-    /// For each warp: the pivot rows that it sends, and then the rows of U that it applies.
+    /// For each warp: the pivot rows that it sends, and then what its sub-panel needs.
     Row scratch[kPanelWarps][kBatch];
+    typename SubPanel::Shared sub_panels[kPanelWarps];
     /// The factored diagonal block of each batch.
     RowPart<T, kBatch> diagonal[kMostPanelCols];
     int pivot_positions[kMostPanelCols];
@@ -54,13 +58,11 @@ class LuPanel {
         A_(problem.A),
         shared_(shared_memory<Shared>()),
         cluster_(shared_.cluster, problem.row_warps),
-        grid_(shared_.grid, problem.mailbox, problem.row_warps) {
-    const int first_row =
-        (block_index() * problem.row_warps + warp_index()) * Rows * kWarpSize + lane_index();
-    own_ = A_.data + first_row;
+        grid_(shared_.grid, problem.mailbox, problem.row_warps),
+        sub_panel_(shared_.sub_panels[warp_index()]) {
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      const int row = first_row + r * kWarpSize;
+      const int row = warp_top() + lane_index() + r * kWarpSize;
       positions_[r] = row < A_.rows ? row : Bid::kNowhere;
       pivot_steps_[r] = row < A_.rows ? kNotYet : kNoRow;
     }
@@ -84,55 +86,46 @@ class LuPanel {
  private:
   static constexpr int kNotYet = INT_MAX;
   static constexpr int kNoRow = -1;
-  using Batch = T[Rows][kBatch];
 
-  /// Visits this thread's entries, in memory, of Count columns from `first`, as far as they exist.
-  template <int Count, class Visit>
-  __device__ void for_each_entry(int first, Visit visit) const {
-    T* column = own_ + first * A_.col_stride;
+  [[nodiscard]] __device__ int warp_top() const {
+    return (block_index() * problem_.row_warps + warp_index()) * Rows * kWarpSize;
+  }
+
+  /// Visits the place in memory of each entry of the batch that starts at `step`.
+  template <class Visit>
+  __device__ void for_each_entry(int step, Visit visit) const {
+    T* column = A_.data + warp_top() + lane_index() + step * A_.col_stride;
 #pragma unroll
-    for (int c = 0; c < Count; ++c, column += A_.col_stride) {
+    for (int c = 0; c < kBatch; ++c, column += A_.col_stride) {
 #pragma unroll
-      for (int r = 0; r < Rows; ++r)
-        visit(r, c, column + r * kWarpSize, pivot_steps_[r] != kNoRow && c < A_.cols - first);
+      for (int r = 0; r < Rows; ++r) visit(r, c, column + r * kWarpSize);
     }
   }
 
   __device__ void factor_sub_panel(int first) {
-    for_each_entry<Width>(
-        first, [&](int r, int c, const T* entry, bool exists) { a_[r][c] = exists ? *entry : T{}; });
+    sub_panel_.load(A_.from(warp_top(), first));
     int live = min(Width, (A_.cols - first + kBatch - 1) / kBatch * kBatch);
 #pragma unroll 1
     for (int step = 0;; step += kBatch) {
-      Batch lower;
       if (step < first) {
-        for_each_entry<kBatch>(step, [&](int r, int c, const T* entry, bool) {
-          lower[r][c] = step + c < pivot_steps_[r] ? *entry : T{};
+        for_each_entry(step, [&](int r, int c, const T* entry) {
+          batch_[r][c] = step + c < pivot_steps_[r] ? *entry : T{};
         });
       } else {
+        sub_panel_.take_batch(batch_);
         eliminate(step);
-        for_each_entry<kBatch>(step, [&](int r, int c, T* entry, bool exists) {
-          if (exists) *entry = a_[r][c];
-          lower[r][c] = step + c < pivot_steps_[r] ? a_[r][c] : T{};
+        for_each_entry(step, [&](int r, int c, T* entry) {
+          if (pivot_steps_[r] != kNoRow && step + c < A_.cols) *entry = batch_[r][c];
+          batch_[r][c] = select(step + c < pivot_steps_[r], batch_[r][c], T{});
         });
         live -= kBatch;
         if (live == 0) return;
-        shift_out_batch();
       }
-      apply(step, first / Width, lower, live);
+      apply(step, first / Width, live);
     }
   }
 
-  /// Registers take constant indices only, so the next batch moves to the front.
-  __device__ void shift_out_batch() {
-#pragma unroll
-    for (int c = kBatch; c < Width; ++c) {
-#pragma unroll
-      for (int r = 0; r < Rows; ++r) a_[r][c - kBatch] = a_[r][c];
-    }
-  }
-
-  /// Factors the first kBatch columns in the registers.
+  /// Factors the batch, which starts at column `first`.
   __device__ void eliminate(int first) {
 #pragma unroll
     for (int k = 0; k < kBatch; ++k) {
@@ -140,7 +133,7 @@ class LuPanel {
       const typename InGrid::Candidate own = best_own_row(step, k);
       T entries[Rows];
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) entries[r] = a_[r][k];
+      for (int r = 0; r < Rows; ++r) entries[r] = batch_[r][k];
 
       Pivot<T, kBatch> pivot;
       T diagonal_entry;
@@ -172,16 +165,16 @@ class LuPanel {
         positions_[r] = elected ? Bid::kNowhere : positions_[r] == step ? pivot.position : positions_[r];
         const bool open = pivot_steps_[r] == kNotYet;
         const T l = select(open, entries[r] * pivot.reciprocal, T{});
-        a_[r][k] = select(open, l, a_[r][k]);
+        batch_[r][k] = select(open, l, batch_[r][k]);
 #pragma unroll
-        for (int c = k + 1; c < kBatch; ++c) a_[r][c] = multiply_add(-l, pivot.row[c], a_[r][c]);
+        for (int c = k + 1; c < kBatch; ++c) batch_[r][c] = multiply_add(-l, pivot.row[c], batch_[r][c]);
       }
       if (thread_index() < kBatch) shared_.diagonal[step][thread_index()] = diagonal_entry;
       if (thread_index() == 0) shared_.pivot_positions[step] = pivot.position;
     }
   }
 
-  /// This thread's best row for register column k.
+  /// This thread's best row for column k of the batch.
   __device__ typename InGrid::Candidate best_own_row(int step, int k) const {
     Bid best;
     RowPart<T, kBatch> row;
@@ -189,33 +182,32 @@ class LuPanel {
     for (int r = 0; r < Rows; ++r) {
       const bool runs =
           (pivot_steps_[r] == kNotYet) & ((problem_.output.pivots != nullptr) | (positions_[r] == step));
-      const Bid bid{select<std::uint64_t>(runs, size_bits(a_[r][k]), 0),
+      const Bid bid{select<std::uint64_t>(runs, size_bits(batch_[r][k]), 0),
                     select(runs, positions_[r], Bid::kNowhere), 0};
       const bool better = r == 0 || bid.beats(best);
       best = r == 0
                  ? bid
                  : Bid{select(better, bid.size, best.size), select(better, bid.position, best.position), 0};
 #pragma unroll
-      for (int c = 0; c < kBatch; ++c) row[c] = r == 0 ? a_[r][c] : select(better, a_[r][c], row[c]);
+      for (int c = 0; c < kBatch; ++c) row[c] = r == 0 ? batch_[r][c] : select(better, batch_[r][c], row[c]);
     }
     return {best, {best.leading_bits(), best.position, quick_reciprocal(row[k]), row}};
   }
 
-  /// Applies the batch that starts at `step` to the first `live` columns in the registers. Its pivot rows
-  /// become rows of U like any other, since `lower` is zero for them from their own step on.
-  __device__ void apply(int step, int round, const Batch& lower, int live) {
+  /// Applies the batch that starts at `step` to the sub-panel's first `live` columns. Its pivot rows become
+  /// rows of U like any other, since the batch holds zeros for them from their own step on.
+  __device__ void apply(int step, int round, int live) {
     Row* const scratch = shared_.scratch[warp_index()];
+    unsigned places[Rows];
     unsigned owned = 0;
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      const auto k = static_cast<unsigned>(pivot_steps_[r] - step);
-      if (k >= kBatch) continue;
-      owned |= 1U << k;
-#pragma unroll
-      for (int c = 0; c < Width; ++c) scratch[k][c] = a_[r][c];
+      places[r] = static_cast<unsigned>(pivot_steps_[r] - step);
+      owned |= places[r] < kBatch ? 1U << places[r] : 0;
     }
-    __syncwarp();
     owned = __reduce_or_sync(kAllLanes, owned);
+    if (owned != 0) sub_panel_.copy_rows(places, scratch);
+    __syncwarp();
     Row* const pivot_rows = shared_.pivot_rows + step;
     const int chunks = live / kBatch * kChunksIn<RowPart<T, kBatch>>;
     if constexpr (Cluster) {
@@ -232,34 +224,7 @@ class LuPanel {
 #pragma unroll
       for (int k = 0; k < i; ++k) u[i] = multiply_add(-shared_.diagonal[step + i][k], u[k], u[i]);
     }
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      if (lane_index() < Width) scratch[i][lane_index()] = u[i];
-    }
-    __syncwarp();
-
-    // Summed first and subtracted once, so that a large entry is not rounded for every term.
-    constexpr int kGroup = Rows * sizeof(T) > 16 ? kBatch / 2 : kBatch;
-#pragma unroll
-    for (int first = 0; first < Width; first += kGroup) {
-      if (first % kBatch == 0 && first >= live) break;
-      T sums[Rows][kGroup];
-#pragma unroll
-      for (int k = 0; k < kBatch; ++k) {
-#pragma unroll
-        for (int e = 0; e < Rows * kGroup; ++e) {
-          T& sum = sums[e % Rows][e / Rows];
-          const T factor = scratch[k][first + e / Rows];
-          sum = k == 0 ? lower[e % Rows][k] * factor : multiply_add(lower[e % Rows][k], factor, sum);
-        }
-      }
-#pragma unroll
-      for (int e = 0; e < Rows * kGroup; ++e) {
-        T& entry = a_[e % Rows][first + e / Rows];
-        entry = entry - sums[e % Rows][e / Rows];
-      }
-    }
-    __syncwarp();
+    sub_panel_.subtract(batch_, u, live, scratch);
   }
 
   __device__ void report_zero_pivot() const {
@@ -289,12 +254,12 @@ class LuPanel {
   Shared& shared_;
   InCluster cluster_;
   InGrid grid_;
-  /// This thread's first row; its others follow at steps of a warp.
-  T* own_;
+  SubPanel sub_panel_;
   int positions_[Rows];
   /// The step at which each row was the pivot.
   int pivot_steps_[Rows];
-  T a_[Rows][Width];
+  /// This thread's rows of the batch in hand.
+  T batch_[Rows][kBatch] = {};
 };
 
 }  // namespace gabbro::cuda
