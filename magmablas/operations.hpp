@@ -45,6 +45,10 @@ class Operations {
   virtual void gather_rows(Queue& queue, ConstView<T> source, const int* rows,
                            MatrixView<T> target) const = 0;
 
+  /// Copies a matrix unless `info`, in device memory, is set by then.
+  virtual void copy_unless(Queue& queue, const int* info, ConstView<T> source,
+                           MatrixView<T> target) const = 0;
+
   /// The most columns that factor_lu_panel takes with this many rows.
   [[nodiscard]] virtual Index lu_panel_width(Queue& queue, Index rows) const = 0;
 

@@ -45,9 +45,9 @@ void swap_rows(CudaQueue& queue, MatrixView<T> A, const int* pivots, Range steps
 template <Scalar T>
 void gather_rows(CudaQueue& queue, ConstView<T> source, const int* rows, MatrixView<T> target);
 
-/// Copies a view, as seen, to a column-major one.
+/// Copies a view, as seen, to a column-major one, unless there is an `info` and it is set.
 template <Scalar T>
-void copy(CudaQueue& queue, ConstView<T> source, MatrixView<T> target);
+void copy(CudaQueue& queue, ConstView<T> source, MatrixView<T> target, const int* info = nullptr);
 
 /// out[b] = (in ? in[b] : base) + offset + b * stride, in bytes.
 void offset_pointers(CudaQueue& queue, void** out, void* const* in, void* base, Index offset, Index stride,

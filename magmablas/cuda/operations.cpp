@@ -84,6 +84,10 @@ class CudaOperations final : public Operations<T> {
     if (!target.empty()) cuda::gather_rows<T>(cuda_queue(queue), source, rows, target);
   }
 
+  void copy_unless(Queue& queue, const int* info, ConstView<T> source, MatrixView<T> target) const override {
+    if (!target.empty()) cuda::copy<T>(cuda_queue(queue), source, target, info);
+  }
+
   [[nodiscard]] Index lu_panel_width(Queue& queue, Index rows) const override {
     return std::max<Index>(1, cuda::lu_panel_width<T>(cuda_queue(queue), rows));
   }

@@ -52,7 +52,8 @@ constexpr int kCopyThreads = 256;
 /// Reads and writes along memory whichever way the source lies.
 template <class T>
 __global__ void __launch_bounds__(kCopyThreads, 5)
-    copy_kernel(Strided<const T> source, Strided<T> target, int row_blocks) {
+    copy_kernel(Strided<const T> source, Strided<T> target, int row_blocks, const int* info) {
+  if (info != nullptr && *info != 0) return;
   __shared__ T tile[kCopyTile][kCopyTile + 1];
   constexpr int kStep = kCopyThreads / kCopyTile;
   const int top = block_index() % row_blocks * kCopyTile;
@@ -76,10 +77,10 @@ __global__ void __launch_bounds__(kCopyThreads, 5)
 }  // namespace
 
 template <Scalar T>
-void copy(CudaQueue& queue, ConstView<T> source, MatrixView<T> target) {
+void copy(CudaQueue& queue, ConstView<T> source, MatrixView<T> target, const int* info) {
   const Index row_blocks = ceil_div(target.rows(), kCopyTile);
   launch<copy_kernel<DeviceScalar<T>>>(queue, {row_blocks * ceil_div(target.cols(), kCopyTile), kCopyThreads},
-                                       strided(source), strided(target), narrow(row_blocks));
+                                       strided(source), strided(target), narrow(row_blocks), info);
 }
 
 template <Scalar T>
@@ -112,9 +113,9 @@ void gather_rows(CudaQueue& queue, ConstView<T> source, const int* rows, MatrixV
                                          strided(source), rows, strided(target), narrow(row_blocks));
 }
 
-#define GABBRO_INSTANTIATE(T)                                               \
-  template void swap_rows<T>(CudaQueue&, MatrixView<T>, const int*, Range); \
-  template void copy<T>(CudaQueue&, ConstView<T>, MatrixView<T>);           \
+#define GABBRO_INSTANTIATE(T)                                                 \
+  template void swap_rows<T>(CudaQueue&, MatrixView<T>, const int*, Range);   \
+  template void copy<T>(CudaQueue&, ConstView<T>, MatrixView<T>, const int*); \
   template void gather_rows<T>(CudaQueue&, ConstView<T>, const int*, MatrixView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

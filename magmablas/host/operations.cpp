@@ -53,6 +53,12 @@ class HostOperations final : public Operations<T> {
     host_queue(queue).enqueue([=] { assign(target, [&](Index i, Index j) { return source(rows[i], j); }); });
   }
 
+  void copy_unless(Queue& queue, const int* info, ConstView<T> source, MatrixView<T> target) const override {
+    host_queue(queue).enqueue([=] {
+      if (*info == 0) assign(target, source);
+    });
+  }
+
   [[nodiscard]] Index lu_panel_width(Queue& /*queue*/, Index /*rows*/) const override {
     return tuning<T>().lu_panel_width;
   }

@@ -35,9 +35,10 @@ class CholeskyFactorization {
     }
   }
 
-  FactorResult run() {
+  FactorResult run(const Sequel& sequel) {
     critical_.fill(info_.device.data(), 0, sizeof(int));
     factor_with_look_ahead();
+    if (sequel && result_.info == 0) sequel(info_.device.data());
     critical_.copy<int>(info_.device, info_.host);
     critical_.sync();
     result_.record_failure(info_.host(0, 0));
@@ -166,13 +167,15 @@ class CholeskyFactorization {
 
 template <Scalar T>
 FactorResult factor_cholesky(Context& context, Triangle triangle, MatrixView<T> A,
-                             const FactorOptions& options) {
+                             const FactorOptions& options, const Sequel& sequel) {
   // A^T = U^T * (U^T)^H, so the transposed view's lower factor is U.
-  return CholeskyFactorization<T>(context, triangle == Triangle::kLower ? A : transposed(A), options).run();
+  return CholeskyFactorization<T>(context, triangle == Triangle::kLower ? A : transposed(A), options)
+      .run(sequel);
 }
 
-#define GABBRO_INSTANTIATE(T) \
-  template FactorResult factor_cholesky<T>(Context&, Triangle, MatrixView<T>, const FactorOptions&);
+#define GABBRO_INSTANTIATE(T)                                                                       \
+  template FactorResult factor_cholesky<T>(Context&, Triangle, MatrixView<T>, const FactorOptions&, \
+                                           const Sequel&);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 
 }  // namespace gabbro

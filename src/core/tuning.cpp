@@ -34,7 +34,7 @@ constexpr Tuning kDouble{
     .scattered_swap_blocks = 48,
     .panel_cluster_rows = 16384,
     .panel_cluster_block_rows = 64,
-    .panel_grid_block_rows = 512,
+    .panel_grid_block_rows = 1024,
     .panel_one_row_threads = 256,
     .panel_register_rows = 1 << 20,
     .refine_lu_from = 7000,
@@ -58,7 +58,6 @@ constexpr Tuning kSingle = [] {
   values.lu_blocks = {{{{12000, 1024}, {7000, 512}, {4000, 256}, {0, 128}}}};
   values.cholesky_blocks = {{{{10000, 1024}, {0, 512}}}};
   values.lu_panel_bound_below = 4000;
-  values.panel_grid_block_rows = 1024;
   values.panel_one_row_threads = 128;
   return values;
 }();
@@ -71,6 +70,7 @@ constexpr Tuning kComplex = [] {
   values.cholesky_tail = 3072;
   values.solve_leaf = 128;
   values.panel_cluster_rows = 8192;
+  values.panel_grid_block_rows = 512;
   return values;
 }();
 

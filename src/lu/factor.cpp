@@ -63,8 +63,9 @@ class LuSchedule {
     context_.critical().follow(context_.bulk());
 
     const FactorResult result = steps_.finish(pivots_);
-    for (const Range columns : finished_stripes)
-      permuter_->permute(A_.cols(columns), pivots_, columns.end, false);
+    for (const Range columns : finished_stripes) {
+      permuter_->permute(A_.cols(columns), A_.cols(columns), pivots_, columns.end, false);
+    }
     if (!finished_stripes.empty()) context_.critical().sync();
     return result;
   }

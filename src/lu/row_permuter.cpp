@@ -16,9 +16,10 @@ RowPermuter<T>::RowPermuter(Context& context, Index rows, Index cols, Index uses
       permuted_(context.matrix<T>(Memory::kDevice, rows, std::min(cols, tuning<T>().permute_columns))) {}
 
 template <Scalar T>
-void RowPermuter<T>::permute(MatrixView<T> A, std::span<const magma_int_t> pivots, Index first,
-                             bool inverse) {
-  const MatrixView<T> moving = A.rows({first, A.rows()});
+void RowPermuter<T>::permute(ConstView<T> A, MatrixView<T> target, std::span<const magma_int_t> pivots,
+                             Index first, bool inverse) {
+  const ConstView<T> moving = A.rows({first, A.rows()});
+  target = target.rows({first, A.rows()});
   const MatrixView<int> composed = composed_(moving.all_rows(), {uses_, uses_ + 1});
   ++uses_;
   std::iota(composed.data(), composed.data() + composed.rows(), 0);
@@ -30,11 +31,15 @@ void RowPermuter<T>::permute(MatrixView<T> A, std::span<const magma_int_t> pivot
 
   const Span span(queue_, "swaps");
   queue_.copy<int>(composed, source_rows_.rows(moving.all_rows()));
+  if (target.data() != moving.data()) {
+    operations<T>().gather_rows(queue_, moving, source_rows_.data(), target);
+    return;
+  }
   for (Range open = moving.all_cols(); !open.empty();) {
     const auto [columns, rest] = open.split_after(permuted_.cols());
     const MatrixView<T> permuted = permuted_(moving.all_rows(), {0, columns.size()});
     operations<T>().gather_rows(queue_, moving.cols(columns), source_rows_.data(), permuted);
-    queue_.copy<T>(permuted, moving.cols(columns));
+    queue_.copy<T>(permuted, target.cols(columns));
     open = rest;
   }
 }

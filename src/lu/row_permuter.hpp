@@ -15,7 +15,9 @@ class RowPermuter {
   RowPermuter(Context& context, Index rows, Index cols, Index uses);
 
   /// Queues on the critical queue the swaps of LAPACK's `pivots` from index `first` on, or their inverse.
-  void permute(MatrixView<T> A, std::span<const magma_int_t> pivots, Index first, bool inverse);
+  /// The result goes to `target`, which is A or does not overlap it.
+  void permute(ConstView<T> A, MatrixView<T> target, std::span<const magma_int_t> pivots, Index first,
+               bool inverse);
 
  private:
   Queue& queue_;

@@ -14,40 +14,37 @@ namespace gabbro {
 template <Scalar T>
 class LuSolver {
  public:
-  /// `pivots` is where factor_lu's will be by the time of solve; B is in device memory.
-  LuSolver(Context& context, std::span<const magma_int_t> pivots, MatrixView<T> B)
-      : queue_(context.critical()), pivots_(pivots), B_(B) {
-    if (!pivots.empty()) permuter_.emplace(context, B.rows(), B.cols(), 1);
+  /// `pivots` is where factor_lu's will be by the time of solve; X is in device memory.
+  LuSolver(Context& context, std::span<const magma_int_t> pivots, MatrixView<T> X)
+      : queue_(context.critical()), pivots_(pivots), X_(X) {
+    if (!pivots.empty()) permuter_.emplace(context, X.rows(), X.cols(), 1);
   }
 
-  /// Queues B = inverse(op(A)) * B, given A's factors. Call it once.
-  void solve(Transposition op, ConstView<T> factors) {
+  /// Queues X = inverse(op(A)) * B, given A's factors. B is X or does not overlap it. Call it once.
+  void solve(Transposition op, ConstView<T> factors, ConstView<T> B) {
     const TriangularView<T> L = apply(op, lower(factors, Diagonal::kUnit));
     const TriangularView<T> U = apply(op, upper(factors));
-    if (op == Transposition::kNone) {
-      permute(/*inverse=*/false);
-      solve_with(L);
-      solve_with(U);
-    } else {
-      solve_with(U);
-      solve_with(L);
-      permute(/*inverse=*/true);
+    const bool transposes = op != Transposition::kNone;
+    if (permuter_ && !transposes) {
+      permuter_->permute(B, X_, pivots_, 0, /*inverse=*/false);
+    } else if (B.data() != X_.data()) {
+      queue_.copy<T>(B, X_);
     }
+    solve_with(transposes ? U : L);
+    solve_with(transposes ? L : U);
+    if (permuter_ && transposes) permuter_->permute(X_, X_, pivots_, 0, /*inverse=*/true);
   }
+  void solve(Transposition op, ConstView<T> factors) { solve(op, factors, X_); }
 
  private:
-  void permute(bool inverse) {
-    if (permuter_) permuter_->permute(B_, pivots_, 0, inverse);
-  }
-
   void solve_with(TriangularView<T> factor) {
     const Span span(queue_, "triangular solve");
-    solve_triangular(queue_, factor, B_);
+    solve_triangular(queue_, factor, X_);
   }
 
   Queue& queue_;
   std::span<const magma_int_t> pivots_;
-  MatrixView<T> B_;
+  MatrixView<T> X_;
   std::optional<RowPermuter<T>> permuter_;
 };
 

@@ -4,6 +4,7 @@
 #include "cholesky/solve.hpp"
 #include "lu/factor.hpp"
 #include "lu/solve.hpp"
+#include "magmablas/operations.hpp"
 #include "refine/residuals.hpp"
 
 namespace gabbro {
@@ -11,16 +12,19 @@ namespace gabbro {
 template <Scalar T>
 FactorResult solve_directly(Context& context, const LinearSystem<T>& system, MatrixView<T> factors,
                             std::span<int> pivots, MatrixView<T> X) {
-  LuSolver<T> solver(context, system.triangle ? std::span<int>() : pivots, X);
-  const FactorResult result = system.triangle ? factor_cholesky(context, *system.triangle, factors, {})
-                                              : factor_lu(context, factors, pivots, {});
-  if (result.info != 0) return result;
-  if (X.data() != system.B.data()) context.critical().copy<T>(system.B, X);
   if (system.triangle) {
-    solve_cholesky<T>(context.critical(), *system.triangle, factors, X);
-  } else {
-    solver.solve(system.op, factors);
+    // The solve does not wait to hear of the factorisation, which makes up for the copies in a small system.
+    Queue& queue = context.critical();
+    const MatrixView<T> solution = context.matrix<T>(Memory::kDevice, X.rows(), X.cols());
+    return factor_cholesky(context, *system.triangle, factors, {}, [&](const int* info) {
+      operations<T>().copy_unless(queue, info, system.B, solution);
+      solve_cholesky<T>(queue, *system.triangle, factors, solution);
+      operations<T>().copy_unless(queue, info, solution, X);
+    });
   }
+  LuSolver<T> solver(context, pivots, X);
+  const FactorResult result = factor_lu(context, factors, pivots, {});
+  if (result.info == 0) solver.solve(system.op, factors, system.B);
   return result;
 }
 

@@ -356,6 +356,9 @@ TEST_P(KernelProduct, Hermitian) {
 }
 
 TEST_P(KernelProduct, OfStagedOperands) {
+  Tuning values = with_scalar(GetParam(), []<class T>(T) { return tuning_table<T>(); });
+  values.deep_product = 64;  // So that both shapes of tile are reached.
+  override_tuning(values);
   const auto check = [&](Shape shape, Index k, Orientation side, bool hermitian) {
     attempt(text(shape, " k=", k, ' ', side.name, hermitian ? " hermitian" : ""), [&] {
       const auto [m, n] = shape;
