@@ -33,7 +33,7 @@ Index largest_cluster(const CudaQueue& queue) {
     int blocks = 0;
     const Grid grid{kMostClusterBlocks, kPanelThreads, sizeof(typename PanelOf<T, 2, true>::Shared)};
     check(cudaOccupancyMaxPotentialClusterSize(&blocks, kKernel, LaunchConfig(queue, grid).get()));
-    return std::min(blocks, kMostClusterBlocks);
+    return blocks < 2 ? 0 : std::min(blocks, kMostClusterBlocks);
   };
   return can_use_clusters<kKernel>(queue) ? largest.get(queue, ask) : 0;
 }
@@ -74,8 +74,10 @@ void launch_panel(CudaQueue& queue, Strided<T> A, PanelOutput output, Spread spr
   }
   const PanelProblem<T> problem{A, output, narrow(spread.rows_per_block / Rows / kWarpSize),
                                 queue.mailbox(kMostPanelCols)};
-  const Grid grid{ceil_div<Index>(A.rows, spread.rows_per_block), kPanelThreads,
-                  sizeof(typename PanelOf<T, Rows, Cluster, Tensor>::Shared), spread.residency};
+  // The cluster's stores are not defined for a cluster of one.
+  const Grid grid{std::max<Index>(Cluster ? 2 : 1, ceil_div<Index>(A.rows, spread.rows_per_block)),
+                  kPanelThreads, sizeof(typename PanelOf<T, Rows, Cluster, Tensor>::Shared),
+                  spread.residency};
   launch<panel_kernel<T, Rows, Cluster, Tensor>>(queue, grid, problem);
 }
 

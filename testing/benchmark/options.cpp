@@ -9,22 +9,24 @@ namespace gabbro::testing::benchmark {
 namespace {
 
 constexpr const char* kKindNames = "uniform positive normal dominant svd spd";
-constexpr const char* kUsualSizes = "256,513,1024,2047,3001,4096,8192,11999,16384,19999";
+constexpr const char* kUsualSizes = "256,613,1024,2047,3333,4096,6999,8192,13333,16384,19997";
 
 constexpr std::array kStandardSweeps{
     "-r getrf,potrf -p s,d,c,z",
-    "-r getrf -p s,d,c,z -n 100000x512,512x100000,100001x511,511x100001",
-    "-r getrf -n 30011,32768",
-    "-r potrf -p s,d,c,z -n 32767",
+    "-r getrf -p s,d,c,z -m native -n 100000x512,512x100000,100001x511,511x100001",
+    "-r getrf -m native -n 25001,30011,32768",
+    "-r potrf -p s,d,c,z -m native -n 32767",
     "-r getrf,potrf --uplo L -n 49152",
-    "-r getrf,potrf --uplo L -m hybrid -n 8192,16383,32768",
-    "-r getrs,potrs -p s,d,c,z --trans N,T,C --nrhs 1,16,256,n -n 1001,4096",
-    "-r getrs,potrs -p s,d,c,z --trans N,T,C --nrhs 1,16,256 -n 6001,16384",
-    "-r gesv -m gpu,automatic,solve --matrices uniform,normal,dominant -n 12000,16384,30011",
-    "-r gesv -p z -m gpu,classical,solve -n 12000,16384",
-    "-r posv --uplo L -m gpu,classical,solve -n 16384,32768",
-    "-r gesv,posv --uplo L -m gpu,solve -n 256,2048,4096,8192,10000",
-    "-r gesv -m gpu,solve --matrices svd --cond 1e1,1e2,1e3,1e4,1e5,1e6,1e7,1e8,1e10,1e12 -n 16384",
+    "-r getrf,potrf --uplo L -m hybrid -n 8192,16384,32768",
+    "-r getrs,potrs -p s,d,c,z --trans N,C --nrhs 1,16,256,n -n 1001,4096",
+    "-r getrs,potrs -p s,d,c,z --trans N,C --nrhs 1,16,256 -n 6001,11111",
+    "-r getrs,potrs --trans N,T -n 20000",
+    "-r gesv -m gpu,solve --matrices uniform,normal,dominant -n 12000,16384",
+    "-r gesv -m solve --matrices uniform,dominant -n 30011",
+    "-r gesv -p z -m solve -n 12000,16384",
+    "-r posv --uplo L -m gpu,solve -n 16384,25001",
+    "-r gesv,posv --uplo L -m gpu,solve -n 32,256,2048,4096,8192,10000",
+    "-r gesv -m gpu,solve --matrices svd --cond 1e1,1e3,1e5,1e6,3e6,1e7,1e9,1e12 -n 16384",
 };
 
 constexpr const char* kUsage = R"(Usage: gabbro_benchmark [SWEEP [+ SWEEP]...] [OPTIONS]
@@ -35,7 +37,7 @@ A sweep is any of these comma-separated lists, and runs all their combinations:
   -p, --precisions s,d,c,z                (d)
   -m, --modes native,gpu,hybrid           of the factorisations (native,gpu); the whole solves also have
                                           classical,gmres,automatic,half_gmres,solve
-  -n, --sizes N,MxN                       lda is the number of rows (ten sizes from 256 to 19999)
+  -n, --sizes N,MxN                       lda is the number of rows (eleven sizes from 256 to 19997)
   --uplo L,U                              (L,U)
   --trans N,T,C                           of getrs (N)
   --nrhs K,n                              (1)
