@@ -18,23 +18,24 @@ class MixedCall {
         nrhs_(static_cast<int>(problem.b.cols)),
         uplo_(problem.method == Method::cholesky ? magma_uplo_const(problem.uplo) : MagmaFull),
         x_(x_room_.matrix(problem.a.precision, n_, nrhs_)) {
-    if (mode == Mode::solve) return;
     double_work_ = double_room_.matrix(x_.precision, n_, nrhs_).data;
+    if (mode == Mode::solve) return;
     single_work_ =
         single_room_.matrix(is_complex(x_.precision) ? Precision::c : Precision::s, n_, n_ + nrhs_ + 1).data;
     device_pivots_ = pivot_room_.reserve(n_ * sizeof(int));
   }
 
   void run() {
-    if (mode_ == Mode::solve) return solve(nullptr);
+    if (mode_ == Mode::solve) return solve(x_.data, nullptr);
     problem_.method == Method::cholesky ? posv() : gesv();
   }
 
   /// The checks look for the solution in B.
   Index finish() {
-    if (mode_ == Mode::solve) {
+    if (mode_ == Mode::solve && info_ == 0) {
+      // The steps come from a repeat, whose solution must not replace the timed one.
       gabbro_solve_report_t report{};
-      solve(&report);
+      solve(double_work_, &report);
       iter_ = report.method == GabbroMethodDouble ? -std::max(report.steps, 1) : report.steps;
     }
     require_success(info_, "run " + routine_name(problem_));
@@ -51,10 +52,10 @@ class MixedCall {
         call_for(x_.precision, real_routine, real_routine, complex_routine, complex_routine, arguments...);
   }
 
-  void solve(gabbro_solve_report_t* report) {
+  void solve(AnyPointer x, gabbro_solve_report_t* report) {
     const View& a = problem_.a;
     const View& b = problem_.b;
-    call(gabbro_dsolve, gabbro_zsolve, uplo_, n_, nrhs_, a.data, a.ld, b.data, b.ld, x_.data, x_.ld, report);
+    call(gabbro_dsolve, gabbro_zsolve, uplo_, n_, nrhs_, a.data, a.ld, b.data, b.ld, x, x_.ld, report);
   }
 
   void gesv() {
@@ -107,7 +108,7 @@ class MixedCall {
   AnyPointer double_work_;
   AnyPointer single_work_;
   AnyPointer device_pivots_;
-  magma_int_t iter_ = 0;
+  magma_int_t iter_ = -1;
   magma_int_t info_ = 0;
 };
 
