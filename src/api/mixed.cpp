@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "api/solver_call.hpp"
+#include "lu/permutation.hpp"
 #include "refine/ladder.hpp"
-#include "refine/permutation.hpp"
 
 namespace gabbro {
 namespace {

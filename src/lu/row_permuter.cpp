@@ -1,8 +1,7 @@
 #include "lu/row_permuter.hpp"
 
-#include <numeric>
-
 #include "core/tuning.hpp"
+#include "lu/permutation.hpp"
 #include "magmablas/operations.hpp"
 #include "runtime/timeline.hpp"
 
@@ -22,12 +21,7 @@ void RowPermuter<T>::permute(ConstView<T> A, MatrixView<T> target, std::span<con
   target = target.rows({first, A.rows()});
   const MatrixView<int> composed = composed_(moving.all_rows(), {uses_, uses_ + 1});
   ++uses_;
-  std::iota(composed.data(), composed.data() + composed.rows(), 0);
-  const Index steps = std::ssize(pivots) - first;
-  for (Index step = 0; step < steps; ++step) {
-    const Index k = inverse ? steps - 1 - step : step;
-    std::swap(composed(k, 0), composed(pivots[static_cast<std::size_t>(first + k)] - 1 - first, 0));
-  }
+  compose_swaps(pivots, first, inverse, {composed.data(), static_cast<std::size_t>(composed.rows())});
 
   const Span span(queue_, "swaps");
   queue_.copy<int>(composed, source_rows_.rows(moving.all_rows()));

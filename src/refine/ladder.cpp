@@ -7,7 +7,7 @@
 #include "core/settings.hpp"
 #include "core/tuning.hpp"
 #include "lu/factor.hpp"
-#include "refine/permutation.hpp"
+#include "lu/permutation.hpp"
 
 namespace gabbro {
 namespace {
