@@ -27,7 +27,6 @@ set_target_properties(gabbro_objects PROPERTIES
   CUDA_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 
-find_package(Threads REQUIRED)
 add_library(gabbro_dependencies INTERFACE)
 target_include_directories(gabbro_dependencies INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(gabbro_dependencies INTERFACE gabbro_headers gabbro_blas Threads::Threads)

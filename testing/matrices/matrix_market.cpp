@@ -36,15 +36,6 @@ std::string quote(const std::string& text) {
   return shown + (text.size() > kShown ? "...'" : "'");
 }
 
-template <class T>
-T narrow(std::complex<double> value) {
-  if constexpr (is_complex(kPrecisionOf<T>)) {
-    return static_cast<T>(value);
-  } else {
-    return static_cast<T>(value.real());
-  }
-}
-
 }  // namespace
 
 MatrixMarketReader::MatrixMarketReader(std::string path)
@@ -224,7 +215,7 @@ Matrix<T> MatrixMarketReader::read() {
   }
   while (entries_read_ < entries_) {
     const auto [row, col, value] = read_entry();
-    const T sum = a(row, col) += narrow<T>(value);
+    const T sum = a(row, col) += narrowed<T>(value);
     if (!std::isfinite(std::real(sum)) || !std::isfinite(std::imag(sum)))
       fail("the value overflows this precision");
     if (symmetry_ == Symmetry::general || row == col) continue;

@@ -39,6 +39,16 @@ T conjugate(T value) {
   return value;
 }
 
+/// The nearest T; a real one drops the imaginary part.
+template <class T>
+T narrowed(std::complex<double> value) {
+  if constexpr (is_complex(kPrecisionOf<T>)) {
+    return static_cast<T>(value);
+  } else {
+    return static_cast<T>(value.real());
+  }
+}
+
 /// Converts to whichever element pointer a C routine wants: each library has its own complex type.
 struct AnyPointer {
   void* address = nullptr;

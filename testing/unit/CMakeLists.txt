@@ -1,11 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c)
-if(GABBRO_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS *.cu)
-  list(APPEND sources ${cuda_sources})
-endif()
-
 add_executable(gabbro_tests ${sources})
-target_link_libraries(gabbro_tests PRIVATE gabbro_internal $<TARGET_NAME_IF_EXISTS:gabbro_testing> GTest::gtest_main)
+target_link_libraries(gabbro_tests PRIVATE gabbro_internal gabbro_testing GTest::gtest_main)
 set_source_files_properties(refinement_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")
 # The time goes into the library and BLAS, and the tests compile much faster with little optimisation.

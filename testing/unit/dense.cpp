@@ -54,6 +54,10 @@ Dense with_diagonal(Dense a, Value value) {
   return a;
 }
 
+Dense scaled(const std::vector<double>& rows, const Dense& a, const std::vector<double>& cols) {
+  return tabulate(a.rows(), a.cols(), [&](Index i, Index j) { return a(i, j) * (rows[i] * cols[j]); });
+}
+
 Dense transpose(const Dense& a) {
   return tabulate(a.cols(), a.rows(), [&](Index i, Index j) { return a(j, i); });
 }

@@ -35,14 +35,7 @@ Dense widened(const Matrix<T>& a) {
   return result;
 }
 
-template <class T>
-T narrowed(Value value) {
-  if constexpr (is_complex(kPrecisionOf<T>)) {
-    return T(value);
-  } else {
-    return static_cast<T>(value.real());
-  }
-}
+using gabbro::testing::narrowed;
 
 template <class T>
 Matrix<T> narrowed(const Dense& a) {
@@ -66,6 +59,8 @@ Dense leading_block(const Dense& a, Index rows, Index cols);
 /// Zeros outside the part.
 Dense only(Part part, const Dense& a);
 Dense with_diagonal(Dense a, Value value);
+/// Multiplies each row and each column by its factor.
+Dense scaled(const std::vector<double>& rows, const Dense& a, const std::vector<double>& cols);
 Dense transpose(const Dense& a);
 Dense conjugate_transpose(const Dense& a);
 Dense with_rows_swapped(Dense a, std::span<const int> pivots);

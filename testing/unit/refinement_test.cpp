@@ -166,10 +166,6 @@ class Refinement : public EachPrecision {
     for (double& value : values) value = std::pow(10.0, pick(2 * decades + 1) - decades);
     return values;
   }
-
-  static Dense scaled(const std::vector<double>& rows, const Dense& a, const std::vector<double>& cols) {
-    return tabulate(a.rows(), a.cols(), [&](Index i, Index j) { return a(i, j) * (rows[i] * cols[j]); });
-  }
 };
 INSTANTIATE_TEST_SUITE_P(, Refinement, ::testing::Values(Precision::d, Precision::z),
                          ::testing::PrintToStringParamName());

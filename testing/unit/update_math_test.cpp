@@ -69,9 +69,6 @@ class Math : public SolverFixture {
     for (double& scale : result) scale = std::exp2(pick(2 * most + 1) - most);
     return result;
   }
-  static Dense scaled(const std::vector<double>& rows, const Dense& a, const std::vector<double>& cols) {
-    return tabulate(a.rows(), a.cols(), [&](Index i, Index j) { return rows[i] * a(i, j) * cols[j]; });
-  }
 };
 
 TEST_P(Math, DefaultLuIsWithinTwiceStrictsErrors) {
