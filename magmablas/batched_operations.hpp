@@ -30,8 +30,10 @@ class BatchedOperations {
   /// gesv. It solves with a failed factor too.
   virtual void factor_and_solve_lu(Queue& queue, Batch<T> A, Pivots pivots, Batch<T> B, int* info) const = 0;
 
-  /// The inverses of matrices of one size, given their factors and pivots.
-  virtual void invert_lu(Queue& queue, ConstBatch<T> LU, Pivots pivots, Batch<T> inverse) const = 0;
+  /// The inverses of matrices of one size, given their factors and pivots. `info`, which may be null, gets
+  /// the place of U's first zero on the diagonal.
+  virtual void invert_lu(Queue& queue, ConstBatch<T> LU, Pivots pivots, Batch<T> inverse,
+                         int* info) const = 0;
 
   /// potrf, which touches only `triangle`. After a pivot that is not positive the factor is incomplete, but
   /// finite if A was.

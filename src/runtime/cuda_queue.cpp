@@ -98,6 +98,12 @@ void CudaQueue::clear_mailbox() {
 
 void CudaQueue::sync() { check(cudaStreamSynchronize(stream())); }
 
+bool CudaQueue::is_captured() const {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream(), &status));
+  return status != cudaStreamCaptureStatusNone;
+}
+
 void CudaQueue::record(EventHandle event) {
   check(cudaEventRecord(static_cast<cudaEvent_t>(event), stream()));
 }

@@ -48,6 +48,7 @@ class CudaQueue final : public Queue {
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   /// A user's queue makes its handles at their first use, so that a queue for one call is cheap.
   [[nodiscard]] cublasHandle_t cublas();
+  [[nodiscard]] bool has_cublas() const { return cublas_ != nullptr; }
   [[nodiscard]] cusparseContext* cusparse();
 
   /// The mailbox for one launch that uses `epochs` epochs, from the one returned upward.
@@ -59,6 +60,7 @@ class CudaQueue final : public Queue {
   void wait(EventHandle event) override;
   void copy(const Transfer& transfer) override;
   void fill(void* target, int byte, std::size_t bytes) override;
+  [[nodiscard]] bool is_captured() const override;
 
  private:
   template <class Handle>

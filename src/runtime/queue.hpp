@@ -56,6 +56,8 @@ class Queue {
   /// Pageable host memory may be reused once this returns, and holds the data by then if it is the target.
   virtual void copy(const Transfer& transfer) = 0;
   virtual void fill(void* target, int byte, std::size_t bytes) = 0;
+  /// Whether its work is being recorded in a CUDA graph, so that nobody may wait for it.
+  [[nodiscard]] virtual bool is_captured() const { return false; }
 
   [[nodiscard]] Event record();
   void wait(const Event& event) { wait(event.handle()); }
