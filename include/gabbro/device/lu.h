@@ -1,0 +1,255 @@
+#pragma once
+
+// LU factorisation and solves, with LAPACK's pivots or with none.
+
+#include "triangular.h"
+
+namespace gabbro::device {
+
+/// In place of the array of pivots.
+inline constexpr int* kNoPivoting = nullptr;
+
+/// What a solve applies to its matrix.
+enum class Op : unsigned char { kNone, kTranspose, kAdjoint };
+
+/// Where a row is after rows `a` and `b` are swapped.
+GABBRO_INLINE int after_swap(int row, int a, int b) { return row == a ? b : row == b ? a : row; }
+
+namespace detail {
+
+template <class View>
+GABBRO_INLINE void swap_in_column(View A, int a, int b, int col) {
+  const auto entry = A(a, col);
+  A(a, col) = A(b, col);
+  A(b, col) = entry;
+}
+
+template <class Team, class View>
+GABBRO_INLINE int lu_in_memory(Team team, View A, int* pivots) {
+  const int m = A.rows;
+  const int n = A.cols;
+  int info = 0;
+  for (int k = 0; k < smaller(m, n); ++k) {
+    if (pivots != nullptr) {
+      Bid own = Bid::none();
+      for (int i = k + team.rank(); i < m; i += team.size()) {
+        if (const Bid bid{size_bits(A.get(i, k)), i, team.rank()}; bid.beats(own)) own = bid;
+      }
+      const int chosen = team.best(own).position;
+      if constexpr (Team::kLanes > 0) team.sync();
+      if (team.rank() == 0) pivots[k] = chosen + 1;
+      for (int j = team.rank(); j < n; j += team.size()) swap_in_column(A, k, chosen, j);
+      team.sync();
+    }
+    const auto pivot = A.get(k, k);
+    if (info == 0 && abs1(pivot) == 0) info = k + 1;
+    for (int i = k + 1 + team.rank(); i < m; i += team.size()) A.set(i, k, multiplier(A.get(i, k), pivot));
+    team.sync();
+    for_each_entry(team, m - k - 1, n - k - 1, [&](int below, int right) {
+      const int i = k + 1 + below;
+      const int j = k + 1 + right;
+      A.set(i, j, multiply_add(-A.get(i, k), A.get(k, j), A.get(i, j)));
+    });
+    team.sync();
+  }
+  return info;
+}
+
+/// Whether the team is a whole block, and each thread has registers for a row of a matrix of this type.
+template <class Team, class View>
+inline constexpr bool kBlockHoldsRows = false;
+
+/// Gives the team columns `first` and up of the row that thread `owner` holds at `own(j)`.
+template <class T, int Cols, class Team, class Own>
+GABBRO_INLINE auto share_row(Team team, int owner, [[maybe_unused]] int first, Own own) {
+  if constexpr (Team::kLanes > 0) {
+    return [=](int j) { return team.from_rank(own(j), owner); };
+  } else {
+#ifdef __CUDA_ARCH__
+    // Two buffers in turn, so that one barrier is enough.
+    __shared__ __align__(16) T rows[2][Cols];
+    T* const row = rows[first % 2];
+#else
+    T* const row = nullptr;
+#endif
+    if (team.rank() == owner) {
+      GABBRO_UNROLL
+      for (int j = 0; j < Cols; ++j) {
+        if (j >= first) row[j] = own(j);
+      }
+    }
+    team.sync();
+    return [=](int j) { return row[j]; };
+  }
+}
+
+#ifdef __CUDACC__
+template <class View>
+inline constexpr bool kBlockHoldsRows<Block, View> = kBound<typename View::ColCount> > 0 &&
+                                                     kBound<typename View::ColCount> *
+                                                             sizeof(typename View::Value) <=
+                                                         2 * kRegistersForEntries;
+#endif
+
+/// Each thread keeps `Rows` rows, which move only when they are stored. The matrix fills the last columns of
+/// the registers, so that a narrower one skips the longest steps.
+template <int Rows, class Team, class View>
+GABBRO_INLINE int lu_in_registers(Team team, View A, int* pivots) {
+  using T = typename View::Value;
+  constexpr int kCols = kBound<typename View::ColCount>;
+  const int first = kCols - A.cols;
+  const int steps = smaller(A.rows, A.cols);
+  const auto row = [&](int r) { return r * team.size() + team.rank(); };
+
+  T a[Rows][kCols];
+  int position[Rows];
+  int own_pivot[Rows] = {};
+  GABBRO_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    position[r] = row(r) < A.rows ? row(r) : -1;
+    GABBRO_UNROLL
+    for (int c = 0; c < kCols; ++c) a[r][c] = position[r] >= 0 && c >= first ? A.get(row(r), c - first) : T{};
+  }
+
+  int info = 0;
+  const int begin = kCols - team.turns(A.cols);
+  const int end = team.turns(first + steps);
+  const bool pivoting = team.turns(pivots != nullptr) != 0;
+  GABBRO_UNROLL
+  for (int c = 0; c < kCols; ++c) {
+    if (c < begin || c >= end) continue;
+    // A team that only keeps step with others acts as if it were past its last row.
+    const int k = c >= first ? c - first : Bid::kNowhere;
+    Bid chosen{0, k, Team::kLanes > 0 ? k & (Team::kLanes - 1) : k};
+    if (pivoting) {
+      Bid own = Bid::none();
+      GABBRO_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        const Bid bid{size_bits(a[r][c]), position[r], team.rank()};
+        if (position[r] >= k && (r == 0 || bid.beats(own))) own = bid;
+      }
+      chosen = team.best(own);
+    }
+    bool is_chosen[Rows];
+    GABBRO_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      is_chosen[r] = position[r] == chosen.position;
+      position[r] = after_swap(position[r], k, chosen.position);
+      if (row(r) == k) own_pivot[r] = chosen.position;
+    }
+    const auto pivot_row = share_row<T, kCols>(team, chosen.rank, c, [&](int j) {
+      T entry = a[0][j];
+      GABBRO_UNROLL
+      for (int r = 1; r < Rows; ++r) entry = select(is_chosen[r], a[r][j], entry);
+      return entry;
+    });
+
+    const T pivot = select(k < steps, pivot_row(c), from_real<T>(1));
+    if (info == 0 && abs1(pivot) == 0) info = k + 1;
+    T l[Rows];
+    GABBRO_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      const T quotient = multiplier(a[r][c], pivot);
+      l[r] = select(position[r] > k, quotient, T{});
+      a[r][c] = select(position[r] > k, quotient, a[r][c]);
+    }
+    GABBRO_UNROLL
+    for (int j = c + 1; j < kCols; ++j) {
+      const T u = pivot_row(j);
+      GABBRO_UNROLL
+      for (int r = 0; r < Rows; ++r) a[r][j] = multiply_add(-l[r], u, a[r][j]);
+    }
+  }
+
+  team.sync();
+  GABBRO_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    GABBRO_UNROLL
+    for (int c = 0; c < kCols; ++c) {
+      if (position[r] >= 0 && c >= first) A.set(position[r], c - first, a[r][c]);
+    }
+    if (pivots != nullptr && row(r) < steps) pivots[row(r)] = own_pivot[r] + 1;
+  }
+  team.sync();
+  return info;
+}
+
+/// Applies the swaps to the rows of B, or undoes them. With Rows > 0, each thread traces that many rows
+/// through all the swaps and moves them once.
+template <int Rows, class Team, class Sides>
+GABBRO_INLINE void swap_rows(Team team, const int* pivots, bool undo, Sides B) {
+  const int n = B.rows;
+  team.sync();
+  if constexpr (Rows == 0) {
+    for (int j = team.rank(); j < B.cols; j += team.size()) {
+      for (int step = 0; step < n; ++step) {
+        const int k = undo ? n - 1 - step : step;
+        swap_in_column(B, k, pivots[k] - 1, j);
+      }
+    }
+  } else {
+    const auto row = [&](int r) { return r * Team::kLanes + team.rank(); };
+    int moved[Rows];
+    GABBRO_UNROLL
+    for (int r = 0; r < Rows; ++r) moved[r] = row(r);
+    for (int k = 0; k < n; ++k) {
+      GABBRO_UNROLL
+      for (int r = 0; r < Rows; ++r) moved[r] = after_swap(moved[r], k, pivots[k] - 1);
+    }
+    const int columns = team.turns(B.cols);
+    GABBRO_KEEP_ROLLED
+    for (int j = 0; j < columns; ++j) {
+      typename Sides::Value entries[Rows] = {};
+      GABBRO_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        if (row(r) < n && j < B.cols) entries[r] = B.get(undo ? moved[r] : row(r), j);
+      }
+      team.sync();
+      GABBRO_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        if (row(r) < n && j < B.cols) B.set(undo ? row(r) : moved[r], j, entries[r]);
+      }
+    }
+  }
+  team.sync();
+}
+
+}  // namespace detail
+
+/// Overwrites A, of any shape, with the L and U of P * A = L * U. `pivots` gets min(rows, cols) entries that
+/// count from 1, as LAPACK's do. Returns 0, or the number of the first pivot that is exactly zero.
+template <class Team, class View>
+GABBRO_INLINE int getrf(Team team, View A, int* pivots) {
+  team.sync();
+  if constexpr (constexpr int kRows = detail::rows_in_registers<Team, View>(); kRows > 0) {
+    return detail::lu_in_registers<kRows>(team, A, pivots);
+  } else {
+    if constexpr (detail::kBlockHoldsRows<Team, View>) {
+      if (A.rows <= team.size()) return detail::lu_in_registers<1>(team, A, pivots);
+    }
+    return detail::lu_in_memory(team, A, pivots);
+  }
+}
+
+/// Overwrites B with the X of op(A) * X = B, given getrf's factors.
+template <class Team, class View, class Sides>
+GABBRO_INLINE void getrs(Team team, View factors, const int* pivots, Sides B, Op op = Op::kNone) {
+  constexpr int kRows = detail::rows_in_registers<Team, View>();
+  const bool transpose = op != Op::kNone;
+  const bool pivoting = team.turns(pivots != nullptr) != 0;
+  const View A = conjugated(transposed_if(transpose, factors), op == Op::kAdjoint);
+  if (pivoting && !transpose) detail::swap_rows<kRows>(team, pivots, false, B);
+  trsm(team, Triangular<View>{A, true, !transpose}, B);
+  trsm(team, Triangular<View>{A, false, transpose}, B);
+  if (pivoting && transpose) detail::swap_rows<kRows>(team, pivots, true, B);
+}
+
+/// getrf, then getrs. B is of no use unless this returns 0.
+template <class Team, class View, class Sides>
+GABBRO_INLINE int gesv(Team team, View A, int* pivots, Sides B) {
+  const int info = getrf(team, A, pivots);
+  getrs(team, A, pivots, B);
+  return info;
+}
+
+}  // namespace gabbro::device

@@ -1,0 +1,7 @@
+#pragma once
+
+// Solvers for use inside a kernel. Header-only C++17, for nvcc, NVRTC and the CPU.
+
+#include "cholesky.h"
+#include "lu.h"
+#include "tridiagonal.h"

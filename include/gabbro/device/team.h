@@ -1,0 +1,212 @@
+#pragma once
+
+// A team is the threads that work on one matrix. Each has rank(), size() and sync().
+
+#include "matrix.h"
+
+namespace gabbro::device {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr unsigned kAllLanes = 0xffffffff;
+
+/// A row's claim to be the pivot. LAPACK takes the largest |re| + |im|, and of equals the one highest up.
+struct alignas(16) Bid {
+  static constexpr int kNowhere = 0x7fffffff;
+
+  /// As size_bits gives it.
+  unsigned long long size;
+  /// Where the swaps so far have put the row.
+  int position;
+  /// The thread that holds the row.
+  int rank;
+
+  GABBRO_INLINE static Bid none() { return {0, kNowhere, 0}; }
+  [[nodiscard]] GABBRO_INLINE unsigned leading_bits() const { return static_cast<unsigned>(size >> 32); }
+  [[nodiscard]] GABBRO_INLINE bool beats(const Bid& other) const {
+    return (size > other.size) | ((size == other.size) & (position < other.position));
+  }
+};
+
+/// One thread, on the GPU or the CPU.
+struct Thread {
+  /// The threads, if they can read each other's registers; otherwise 0.
+  static constexpr int kLanes = 1;
+
+  GABBRO_INLINE static constexpr int rank() { return 0; }
+  GABBRO_INLINE static constexpr int size() { return 1; }
+  GABBRO_INLINE static void sync() {}
+
+  template <class T>
+  GABBRO_INLINE static T from_rank(T x, int /*rank*/) {
+    return x;
+  }
+  GABBRO_INLINE static unsigned largest(unsigned x) { return x; }
+  /// The position and rank of the team's best bid.
+  GABBRO_INLINE static Bid best(Bid bid) { return bid; }
+  /// How often to run a loop that this team needs `count` times.
+  GABBRO_INLINE static int turns(int count) { return count; }
+};
+
+#ifdef __CUDACC__
+
+namespace detail {
+
+__device__ __forceinline__ int thread_in_block() {
+  return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+}
+__device__ __forceinline__ int threads_in_block() {
+  return static_cast<int>(blockDim.x * blockDim.y * blockDim.z);
+}
+
+}  // namespace detail
+
+/// A warp or part of one: N consecutive threads. `InStep` promises that all the teams of a warp make the same
+/// calls together, which makes their exchanges cheaper.
+template <int N, bool InStep = false>
+struct Lanes {
+  static_assert(N >= 1 && N <= kWarpSize && (N & (N - 1)) == 0,
+                "Gabbro: a team of lanes has 1, 2, 4, 8, 16 or 32 threads");
+  static constexpr int kLanes = N;
+
+  __device__ static int rank() { return detail::thread_in_block() & (N - 1); }
+  __device__ static constexpr int size() { return N; }
+  /// Which of its block's teams this is.
+  __device__ static int index() { return detail::thread_in_block() / N; }
+  __device__ static void sync() { __syncwarp(mask()); }
+
+  template <class T>
+  __device__ __forceinline__ static T from_rank(T x, int source) {
+    if constexpr (N == 1) {
+      return x;
+    } else if constexpr (detail::kIsClass<T>) {
+      return {from_rank(x.re, source), from_rank(x.im, source)};
+    } else {
+      return __shfl_sync(mask(), x, source, N);
+    }
+  }
+
+  __device__ __forceinline__ static unsigned largest(unsigned x) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (N == kWarpSize) return __reduce_max_sync(kAllLanes, x);
+#endif
+    GABBRO_UNROLL
+    for (int step = N / 2; step > 0; step /= 2) x = max(x, __shfl_xor_sync(mask(), x, step));
+    return x;
+  }
+
+  __device__ __forceinline__ static Bid best(Bid bid) {
+    if constexpr (N == 1) return bid;
+    // The leading bits nearly always decide.
+    const unsigned key = bid.position == Bid::kNowhere ? 0 : bid.leading_bits() | 1;
+    unsigned leaders = ranks_where((key == largest(key)) & (key != 0));
+    const bool tied = (leaders & (leaders - 1)) != 0;
+    if (InStep ? __any_sync(kAllLanes, tied) : tied) leaders = break_tie(bid.size, bid.position);
+    const int winner = (kWarpSize - 1 - __clz(static_cast<int>(leaders))) & (N - 1);
+    return {0, from_rank(bid.position, winner), winner};
+  }
+
+  __device__ static int turns(int count) {
+    return InStep ? static_cast<int>(Lanes<kWarpSize>::largest(static_cast<unsigned>(count))) : count;
+  }
+
+ private:
+  static constexpr unsigned kOwnLanes = kAllLanes >> (kWarpSize - N);
+
+  __device__ static int first_lane() { return detail::thread_in_block() & (kWarpSize - N); }
+  __device__ static unsigned mask() { return InStep ? kAllLanes : kOwnLanes << first_lane(); }
+  __device__ static unsigned ranks_where(bool holds) {
+    return (__ballot_sync(mask(), holds) >> first_lane()) & kOwnLanes;
+  }
+
+  __device__ __noinline__ static unsigned break_tie(unsigned long long bits, int position) {
+    const unsigned keys[] = {static_cast<unsigned>(bits >> 32), static_cast<unsigned>(bits),
+                             static_cast<unsigned>(Bid::kNowhere - position)};
+    bool leads = true;
+    for (const unsigned key : keys) leads &= key == largest(leads ? key : 0);
+    return ranks_where(leads);
+  }
+};
+
+using Warp = Lanes<kWarpSize>;
+
+/// N consecutive warps, of which a block may have up to 15 teams; they take barriers 1 and up. N = 0 is the
+/// whole block, which must be made of whole warps.
+template <int N>
+struct Warps {
+  static_assert(N >= 0 && N <= 32, "Gabbro: a block has at most 32 warps");
+  static constexpr int kLanes = 0;
+
+  __device__ static int size() { return N == 0 ? detail::threads_in_block() : N * kWarpSize; }
+  __device__ static int index() { return N == 0 ? 0 : detail::thread_in_block() / size(); }
+  __device__ static int rank() { return detail::thread_in_block() - index() * size(); }
+  __device__ static int turns(int count) { return count; }
+
+  __device__ static void sync() {
+    if constexpr (N == 0) {
+      __syncthreads();
+    } else {
+      asm volatile("barrier.sync %0, %1;" : : "r"(index() + 1), "n"(N * kWarpSize) : "memory");
+    }
+  }
+
+  /// The team must sync between two calls.
+  __device__ __forceinline__ static Bid best(Bid bid) {
+    __shared__ Bid of_warp[kWarpSize];
+    const int warps = size() / kWarpSize;
+    const int lane = Warp::rank();
+    if (Warp::best(bid).rank == lane) of_warp[Warp::index()] = bid;
+    sync();
+    const Bid* const own = of_warp + index() * warps;
+    return own[Warp::best(lane < warps ? own[lane] : Bid::none()).rank];
+  }
+};
+
+using Block = Warps<0>;
+
+#endif
+
+/// Calls f(row, col) for each entry of a matrix, in one thread of the team. Neighbouring threads take
+/// neighbouring rows.
+template <class Team, class F>
+GABBRO_INLINE void for_each_entry(Team team, int rows, int cols, F f) {
+  const int height = smaller(team.size(), kWarpSize);
+  for (int col = team.rank() / height; col < cols; col += team.size() / height) {
+    for (int row = team.rank() % height; row < rows; row += height) f(row, col);
+  }
+}
+
+/// Loads or stores a matrix: `to` gets the entries of `from`, and the whole team sees them on return.
+template <class Team, class From, class To>
+GABBRO_INLINE void copy(Team team, From from, To to) {
+  static_assert(kCanBeEqual<typename From::RowCount, typename To::RowCount> &&
+                    kCanBeEqual<typename From::ColCount, typename To::ColCount>,
+                "Gabbro: copy needs two matrices of the same shape");
+  // Neighbouring threads follow the storage of the matrix that is more spread out, as global memory is.
+  const bool across = from.col_stride == 1 || (to.col_stride == 1 && to.row_stride >= from.col_stride);
+  team.sync();
+  for_each_entry(team, across ? int{from.cols} : int{from.rows}, across ? int{from.rows} : int{from.cols},
+                 [&](int near, int far) {
+                   const int row = across ? far : near;
+                   const int col = across ? near : far;
+                   to.set(row, col, from.get(row, col));
+                 });
+  team.sync();
+}
+
+namespace detail {
+
+/// The 32-bit registers that a thread may fill with entries of a matrix.
+inline constexpr int kRegistersForEntries = 128;
+
+/// How many rows each thread holds if the team keeps a matrix of this type in registers; 0 if it cannot.
+template <class Team, class View>
+GABBRO_INLINE constexpr int rows_in_registers() {
+  constexpr int kRows =
+      Team::kLanes == 0 ? 0 : (kBound<typename View::RowCount> - 1) / larger(Team::kLanes, 1) + 1;
+  constexpr int kRegisters = kRows * kBound<typename View::ColCount> * sizeof(typename View::Value) / 4;
+  constexpr bool kBounded = kBound < typename View::RowCount >> 0 && kBound < typename View::ColCount >> 0;
+  return kBounded && kRegisters <= kRegistersForEntries ? kRows : 0;
+}
+
+}  // namespace detail
+}  // namespace gabbro::device
