@@ -1,7 +1,21 @@
-/// Device arrays of pointers, one for each matrix of a batch. The calls only enqueue.
+/// Routines on batches of independent matrices, and the arrays of pointers that they take.
+///
+///   _batched               Matrices of one size, at the entries of an array of pointers.
+///   _batched_strided       The same, a fixed number of elements apart.
+///   _vbatched              Sizes, leading dimensions and increments are arrays too. Checking them waits for
+///                          the queue.
+///   _vbatched_max          The same, given the largest sizes, so that a CUDA graph can capture it.
+///   _vbatched_max_nocheck  The same without the checks.
+///
+/// Every array, pivots included, is memory that the device can reach: its own, managed or pinned. The return
+/// value reports a bad argument, by its position in the _batched form, or a failure of the device. Each
+/// matrix gets its own LAPACK status in info_array, and disturbs no other.
 #ifndef MAGMA_BATCHED_H
 #define MAGMA_BATCHED_H
 
+#include "gabbro/families/batched_blas.h"
+#include "gabbro/families/batched_cholesky.h"
+#include "gabbro/families/batched_lu.h"
 #include "magma_types.h"
 
 #define GABBRO_DECLARE_POINTER_ARRAYS(p, T)                                                                 \
@@ -16,5 +30,12 @@
 
 GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_POINTER_ARRAYS)
 GABBRO_DECLARE_POINTER_ARRAYS(i, magma_int_t)
+
+GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_LU)
+GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_CHOLESKY)
+GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_TRSM)
+GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_GEMM)
+GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_GEMV)
+GABBRO_FOR_EACH_HERK(GABBRO_DECLARE_BATCHED_HERK)
 
 #endif

@@ -20,10 +20,10 @@ add_executable(gabbro_benchmark benchmark/ceilings.cpp benchmark/main.cpp benchm
 target_link_libraries(gabbro_benchmark PRIVATE gabbro_harness)
 
 # One program, with a link for each tester's name.
-add_executable(gabbro_tester
-  testers/input.cpp testers/main.cpp testers/options.cpp testers/table.cpp testers/tester.cpp
-  testers/working_copy.cpp)
-target_link_libraries(gabbro_tester PRIVATE gabbro_harness)
+add_library(gabbro_tester_input STATIC testers/input.cpp testers/options.cpp testers/tester.cpp)
+target_link_libraries(gabbro_tester_input PUBLIC gabbro_harness)
+add_executable(gabbro_tester testers/main.cpp testers/table.cpp testers/working_copy.cpp)
+target_link_libraries(gabbro_tester PRIVATE gabbro_tester_input)
 foreach(precision s d c z)
   foreach(routine getrf getrf_gpu gesv gesv_gpu gesv_rbt potrf potrf_gpu posv posv_gpu)
     file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${precision}${routine} SYMBOLIC)
@@ -42,3 +42,4 @@ if(GTest_FOUND)
 endif()
 
 include(program_tests.cmake)
+add_subdirectory(batched)

@@ -1,4 +1,8 @@
 target_sources(gabbro_objects PRIVATE
+  batched_blas.cpp
+  batched_call.cpp
+  batched_cholesky.cpp
+  batched_lu.cpp
   block_cyclic.cpp
   cholesky.cpp
   converters.cpp

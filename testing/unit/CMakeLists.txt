@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c)
 add_executable(gabbro_tests ${sources})
-target_link_libraries(gabbro_tests PRIVATE gabbro_internal gabbro_testing GTest::gtest_main)
+target_link_libraries(gabbro_tests PRIVATE gabbro_internal gabbro_batched_calls gabbro_testing GTest::gtest_main)
 set_source_files_properties(refinement_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")
 # The time goes into the library and BLAS, and the tests compile much faster with little optimisation.
@@ -15,4 +15,5 @@ gabbro_add_test(lu "Lu*")
 gabbro_add_test(cholesky "Cholesky*")
 gabbro_add_test(large "Large*")
 gabbro_add_test(refinement "Refine*")
-gabbro_add_test(rest "-Refine*:Kernel*:Lu*:Cholesky*:Large*")
+gabbro_add_test(batched "Batched*")
+gabbro_add_test(rest "-Batched*:Refine*:Kernel*:Lu*:Cholesky*:Large*")

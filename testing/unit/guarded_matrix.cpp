@@ -5,18 +5,16 @@
 #include "checks.hpp"
 
 namespace gabbro::testing::unit {
-namespace {
 
 Index leading_dimension(Layout layout, Index rows) {
   if (layout == Layout::kTight) return std::max<Index>(rows, 1);
   return layout == Layout::kOdd ? (rows + 2) | 1 : round_up<Index>(rows + 1, 32);
 }
 
-}  // namespace
-
-GuardedMatrix::GuardedMatrix(Precision precision, const Dense& values, Place place, Layout layout, Part part)
+GuardedMatrix::GuardedMatrix(Precision precision, const Dense& values, Place place, Layout layout,
+                             std::function<bool(Index, Index)> in_part)
     : precision_(precision),
-      part_(part),
+      in_part_(std::move(in_part)),
       rows_(values.rows()),
       cols_(values.cols()),
       ld_(leading_dimension(layout, rows_)),
@@ -26,7 +24,7 @@ GuardedMatrix::GuardedMatrix(Precision precision, const Dense& values, Place pla
     for (Index j = 0; j < cols_; ++j) {
       for (Index i = 0; i < rows_; ++i) {
         const T value = narrowed<T>(values(i, j));
-        if (holds(part, i, j)) std::memcpy(&original_[word_at(i, j)], &value, sizeof(T));
+        if (in_part_(i, j)) std::memcpy(&original_[word_at(i, j)], &value, sizeof(T));
       }
     }
   });
@@ -48,7 +46,7 @@ Dense GuardedMatrix::read() const {
   Dense values = with_scalar(precision_, [&]<class T>(T) {
     return tabulate(rows_, cols_, [&](Index i, Index j) {
       T value = 0;
-      if (!holds(part_, i, j)) return value;
+      if (!in_part_(i, j)) return value;
       const Index word = word_at(i, j);
       std::memcpy(static_cast<void*>(&value), &words[word], sizeof(T));
       std::memcpy(&words[word], &original_[word], sizeof(T));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -21,11 +22,18 @@ enum class Layout : std::uint8_t {
   kAligned,
 };
 
+Index leading_dimension(Layout layout, Index rows);
+
 /// A matrix in the library's precision, with signalling NaNs around it and outside its part.
 /// Using one spoils the result, and any arithmetic on one changes its bits.
 class GuardedMatrix {
  public:
-  GuardedMatrix(Precision precision, const Dense& values, Place place, Layout layout, Part part = Part::kAll);
+  GuardedMatrix(Precision precision, const Dense& values, Place place, Layout layout, Part part = Part::kAll)
+      : GuardedMatrix(precision, values, place, layout,
+                      [part](Index i, Index j) { return holds(part, i, j); }) {}
+  /// With a part of any shape.
+  GuardedMatrix(Precision precision, const Dense& values, Place place, Layout layout,
+                std::function<bool(Index, Index)> in_part);
 
   [[nodiscard]] AnyPointer data();
   [[nodiscard]] int ld() const { return static_cast<int>(ld_); }
@@ -46,7 +54,7 @@ class GuardedMatrix {
   void require_original(const Words& words, const char* complaint) const;
 
   Precision precision_;
-  Part part_;
+  std::function<bool(Index, Index)> in_part_;
   Index rows_;
   Index cols_;
   Index ld_;

@@ -1,0 +1,94 @@
+#include "api/batched_call.hpp"
+
+#include <cstdlib>
+#include <string>
+
+#include "core/log.hpp"
+#include "core/settings.hpp"
+
+namespace gabbro {
+
+void BatchedCall::check_size(int position, const char* name, Extent& size) {
+  if (is_varying()) return defer({position, name, &size}, {SizeRule::kSize, size.each});
+  require_size(position, name, size.largest);
+}
+
+void BatchedCall::check_leading_dimension(int position, const char* name, const Extent& ld,
+                                          const Extent& rows) {
+  if (is_varying())
+    return defer({position, name, nullptr}, {SizeRule::kLeadingDimension, ld.each, rows.each});
+  require_leading_dimension(position, name, ld.largest, rows.largest);
+}
+
+void BatchedCall::check_increment(int position, const char* name, const Extent& increment) {
+  if (is_varying()) return defer({position, name, nullptr}, {SizeRule::kIncrement, increment.each});
+  require(increment.largest != 0, position, name, 0);
+}
+
+void BatchedCall::defer(const ArrayCheck& check, const SizeRule& rule) {
+  require(rule.values != nullptr || count() <= 0, check.position, check.name, 0);
+  checks_.push_back(check);
+  rules_.push_back(rule);
+}
+
+bool BatchedCall::start(int count_position, const Extent& rows, const Extent& cols) {
+  require_size(count_position, "batchCount", count());
+  if (count() == 0 || (!is_varying() && (rows.largest == 0 || cols.largest == 0))) return false;
+  queue_ = &from_handle(entry_.queue);
+  scope_.emplace(queue_->device());
+  if (settings().log) started_ = std::chrono::steady_clock::now();
+  if (is_varying()) check_arrays();
+  rows_ = rows.largest;
+  cols_ = cols.largest;
+  return true;
+}
+
+void BatchedCall::check_arrays() {
+  const bool surveys = entry_.form != Form::kVbatchedMaxNocheck && !queue_->is_captured();
+  if (!surveys && entry_.form == Form::kVbatched) {
+    throw Error(MAGMA_ERR_NOT_SUPPORTED,
+                "the sizes cannot be read while a CUDA graph is captured; use the _max_nocheck form");
+  }
+  const std::vector<Finding> findings = surveys ? survey(*queue_, rules_, count()) : std::vector<Finding>();
+  for (std::size_t k = 0; k < checks_.size(); ++k) {
+    const auto& [position, name, size] = checks_[k];
+    if (surveys && findings[k].is_bad()) {
+      const std::string entry = std::string(name) + '[' + std::to_string(findings[k].first_bad) + ']';
+      reject_argument(position, entry.c_str(), findings[k].bad_value);
+    }
+    // A bound of 1 has even a batch of empty members get its info.
+    if (size != nullptr) size->largest = std::max(1, surveys ? findings[k].largest : size->largest);
+  }
+}
+
+Pivots BatchedCall::output(const Pivots& pivots, int steps) const {
+  if (pivots.exist()) check_stride("stride_ipiv", pivots.stride, steps, 1, steps);
+  return pivots;
+}
+
+void BatchedCall::check_stride(const char* name, Index stride, Index rows, Index cols, Index ld) const {
+  if (entry_.form != Form::kStrided || count() == 1) return;
+  // Members may interleave, as the blocks of a block column do.
+  const auto [across, down] = std::div(std::abs(stride), ld);
+  if ((across < cols && down < rows) || (across + 1 < cols && ld - down < rows)) {
+    throw Error(MAGMA_ERR_ILLEGAL_VALUE,
+                std::string(name) + " = " + std::to_string(stride) + " makes the members overlap");
+  }
+}
+
+void BatchedCall::wait_as_magma(bool batched_waits) {
+  waits_ = entry_.form == Form::kVbatched || (entry_.form == Form::kBatched && batched_waits);
+}
+
+void BatchedCall::finish() {
+  if (queue_ == nullptr || !(waits_ || settings().log)) return;
+  const bool captured = queue_->is_captured();
+  if (!captured) queue_->sync();
+  if (!settings().log) return;
+  const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - started_;
+  write_log(std::string(entry_.routine) + " size=" + std::to_string(rows_) + 'x' + std::to_string(cols_) +
+            " count=" + std::to_string(count()) + " backend=" + backend().name() +
+            (captured ? " captured" : " ms=" + std::to_string(elapsed.count())));
+}
+
+}  // namespace gabbro

@@ -1,0 +1,137 @@
+#include "api/batched_call.hpp"
+#include "api/solver_call.hpp"
+#include "magmablas/batched_operations.hpp"
+
+namespace gabbro {
+namespace {
+
+Triangle check_system(BatchedCall& call, magma_uplo_t uplo, Extent& n, Extent& nrhs, const Extent& ldda,
+                      const Extent& lddb) {
+  const Triangle triangle = require_triangle(1, uplo);
+  call.check_size(2, "n", n);
+  call.check_size(3, "nrhs", nrhs);
+  call.check_leading_dimension(5, "ldda", ldda, n);
+  call.check_leading_dimension(7, "lddb", lddb, n);
+  return triangle;
+}
+
+template <class C>
+magma_int_t potrf(const BatchedCall::Entry& entry, magma_uplo_t uplo, SizeArgument n, MatrixArgument<C> A,
+                  magma_int_t* info) {
+  return BatchedCall::run(entry, [&](BatchedCall& call) {
+    const Triangle triangle = require_triangle(1, uplo);
+    call.check_size(2, "n", n);
+    call.check_leading_dimension(4, "ldda", A.ld, n);
+    if (!call.start(6, n, n)) return;
+    batched_operations<ScalarFor<C>>().factor_cholesky(call.queue(), triangle,
+                                                       call.output("strideA", A, n, n), info);
+    call.wait_as_magma(false);
+  });
+}
+
+template <class C>
+magma_int_t potrs(const BatchedCall::Entry& entry, magma_uplo_t uplo, SizeArgument n, SizeArgument nrhs,
+                  MatrixArgument<const C> A, MatrixArgument<C> B) {
+  return BatchedCall::run(entry, [&](BatchedCall& call) {
+    const Triangle triangle = check_system(call, uplo, n, nrhs, A.ld, B.ld);
+    if (!call.start(8, n, nrhs)) return;
+    batched_operations<ScalarFor<C>>().solve_cholesky(call.queue(), triangle, call.input(A, n, n),
+                                                      call.output("strideB", B, n, nrhs));
+    call.wait_as_magma(true);
+  });
+}
+
+template <class C>
+magma_int_t posv(const BatchedCall::Entry& entry, magma_uplo_t uplo, SizeArgument n, SizeArgument nrhs,
+                 MatrixArgument<C> A, MatrixArgument<C> B, magma_int_t* info) {
+  return BatchedCall::run(entry, [&](BatchedCall& call) {
+    const Triangle triangle = check_system(call, uplo, n, nrhs, A.ld, B.ld);
+    if (!call.start(9, n, nrhs)) return;
+    batched_operations<ScalarFor<C>>().factor_and_solve_cholesky(
+        call.queue(), triangle, call.output("strideA", A, n, n), call.output("strideB", B, n, nrhs), info);
+    call.wait_as_magma(true);
+  });
+}
+
+}  // namespace
+}  // namespace gabbro
+
+#define GABBRO_DEFINE_POTRF(p, T)                                                                           \
+  magma_int_t magma_##p##potrf_batched(magma_uplo_t uplo, magma_int_t n, T** dA_array, magma_int_t ldda,    \
+                                       magma_int_t* info_array, magma_int_t batchCount,                     \
+                                       magma_queue_t queue) {                                               \
+    return gabbro::potrf<T>(GABBRO_ENTRY(kBatched), uplo, n, {dA_array, ldda}, info_array);                 \
+  }                                                                                                         \
+  magma_int_t magma_##p##potrf_batched_strided(magma_uplo_t uplo, magma_int_t n, T* dA, magma_int_t ldda,   \
+                                               int64_t strideA, magma_int_t* info_array,                    \
+                                               magma_int_t batchCount, magma_queue_t queue) {               \
+    return gabbro::potrf<T>(GABBRO_ENTRY(kStrided), uplo, n, {dA, ldda, strideA}, info_array);              \
+  }                                                                                                         \
+  magma_int_t magma_##p##potrf_vbatched(magma_uplo_t uplo, magma_int_t* n, T** dA_array, magma_int_t* ldda, \
+                                        magma_int_t* info_array, magma_int_t batchCount,                    \
+                                        magma_queue_t queue) {                                              \
+    return gabbro::potrf<T>(GABBRO_ENTRY(kVbatched), uplo, n, {dA_array, ldda}, info_array);                \
+  }                                                                                                         \
+  magma_int_t magma_##p##potrf_vbatched_max_nocheck(                                                        \
+      magma_uplo_t uplo, magma_int_t* n, T** dA_array, magma_int_t* ldda, magma_int_t* info_array,          \
+      magma_int_t batchCount, magma_int_t max_n, magma_queue_t queue) {                                     \
+    return gabbro::potrf<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), uplo, {n, max_n}, {dA_array, ldda},          \
+                            info_array);                                                                    \
+  }
+
+#define GABBRO_DEFINE_POTRS(p, T)                                                                           \
+  magma_int_t magma_##p##potrs_batched(magma_uplo_t uplo, magma_int_t n, magma_int_t nrhs, T** dA_array,    \
+                                       magma_int_t ldda, T** dB_array, magma_int_t lddb,                    \
+                                       magma_int_t batchCount, magma_queue_t queue) {                       \
+    return gabbro::potrs<T>(GABBRO_ENTRY(kBatched), uplo, n, nrhs, {dA_array, ldda}, {dB_array, lddb});     \
+  }                                                                                                         \
+  magma_int_t magma_##p##potrs_batched_strided(                                                             \
+      magma_uplo_t uplo, magma_int_t n, magma_int_t nrhs, const T* dA, magma_int_t ldda, int64_t strideA,   \
+      T* dB, magma_int_t lddb, int64_t strideB, magma_int_t batchCount, magma_queue_t queue) {              \
+    return gabbro::potrs<T>(GABBRO_ENTRY(kStrided), uplo, n, nrhs, {dA, ldda, strideA},                     \
+                            {dB, lddb, strideB});                                                           \
+  }                                                                                                         \
+  magma_int_t magma_##p##potrs_vbatched(magma_uplo_t uplo, magma_int_t* n, magma_int_t* nrhs, T** dA_array, \
+                                        magma_int_t* ldda, T** dB_array, magma_int_t* lddb,                 \
+                                        magma_int_t batchCount, magma_queue_t queue) {                      \
+    return gabbro::potrs<T>(GABBRO_ENTRY(kVbatched), uplo, n, nrhs, {dA_array, ldda}, {dB_array, lddb});    \
+  }                                                                                                         \
+  magma_int_t magma_##p##potrs_vbatched_max_nocheck(                                                        \
+      magma_uplo_t uplo, magma_int_t* n, magma_int_t* nrhs, T** dA_array, magma_int_t* ldda, T** dB_array,  \
+      magma_int_t* lddb, magma_int_t batchCount, magma_int_t max_n, magma_int_t max_nrhs,                   \
+      magma_queue_t queue) {                                                                                \
+    return gabbro::potrs<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), uplo, {n, max_n}, {nrhs, max_nrhs},          \
+                            {dA_array, ldda}, {dB_array, lddb});                                            \
+  }
+
+#define GABBRO_DEFINE_POSV(p, T)                                                                            \
+  magma_int_t magma_##p##posv_batched(                                                                      \
+      magma_uplo_t uplo, magma_int_t n, magma_int_t nrhs, T** dA_array, magma_int_t ldda, T** dB_array,     \
+      magma_int_t lddb, magma_int_t* info_array, magma_int_t batchCount, magma_queue_t queue) {             \
+    return gabbro::posv<T>(GABBRO_ENTRY(kBatched), uplo, n, nrhs, {dA_array, ldda}, {dB_array, lddb},       \
+                           info_array);                                                                     \
+  }                                                                                                         \
+  magma_int_t magma_##p##posv_batched_strided(magma_uplo_t uplo, magma_int_t n, magma_int_t nrhs, T* dA,    \
+                                              magma_int_t ldda, int64_t strideA, T* dB, magma_int_t lddb,   \
+                                              int64_t strideB, magma_int_t* info_array,                     \
+                                              magma_int_t batchCount, magma_queue_t queue) {                \
+    return gabbro::posv<T>(GABBRO_ENTRY(kStrided), uplo, n, nrhs, {dA, ldda, strideA}, {dB, lddb, strideB}, \
+                           info_array);                                                                     \
+  }                                                                                                         \
+  magma_int_t magma_##p##posv_vbatched(                                                                     \
+      magma_uplo_t uplo, magma_int_t* n, magma_int_t* nrhs, T** dA_array, magma_int_t* ldda, T** dB_array,  \
+      magma_int_t* lddb, magma_int_t* info_array, magma_int_t batchCount, magma_queue_t queue) {            \
+    return gabbro::posv<T>(GABBRO_ENTRY(kVbatched), uplo, n, nrhs, {dA_array, ldda}, {dB_array, lddb},      \
+                           info_array);                                                                     \
+  }                                                                                                         \
+  magma_int_t magma_##p##posv_vbatched_max_nocheck(                                                         \
+      magma_uplo_t uplo, magma_int_t* n, magma_int_t* nrhs, T** dA_array, magma_int_t* ldda, T** dB_array,  \
+      magma_int_t* lddb, magma_int_t* info_array, magma_int_t batchCount, magma_int_t max_n,                \
+      magma_int_t max_nrhs, magma_queue_t queue) {                                                          \
+    return gabbro::posv<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), uplo, {n, max_n}, {nrhs, max_nrhs},           \
+                           {dA_array, ldda}, {dB_array, lddb}, info_array);                                 \
+  }
+
+GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_POTRF)
+GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_POTRS)
+GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_POSV)
