@@ -292,6 +292,7 @@ TEST_P(Batched, AZeroFactorLeavesItsOperandUnread) {
     const bool zero_alpha = variant.routine == trsm || pick(2) == 0;
     std::vector<Member> members = members_for(variant, {n, n, n}, 2);
     for (Member& member : members) {
+      if (variant.routine == gemv && member.a.size() == 0) continue;  // BLAS then leaves y alone.
       for (Dense* unread : {zero_alpha ? &member.a : &member.c, zero_alpha ? &member.b : &member.c})
         std::fill(unread->begin(), unread->end(), NAN);
     }
