@@ -207,7 +207,8 @@ void read_sweeps(const Words& words, BenchmarkOptions& options) {
   for (auto begin = words.begin();; ++begin) {
     const auto end = std::find(begin, words.end(), "+");
     read_sweep({begin, end}, options);
-    if ((begin = end) == words.end()) return;
+    if (end == words.end()) return;
+    begin = end;
   }
 }
 

@@ -105,7 +105,7 @@ Argument Workload::argument(char* base, Index stride, int element_bytes, Sizes l
 
 void Workload::lay_out() {
   buffers_taken_ = 0;
-  call_ = {job_, job_.precision};
+  call_ = {static_cast<const Variant&>(job_), job_.precision};
   call_.count = job_.count;
   call_.queue = device_.queue();
   const Sizes rows = call_.m = sizes([](Shape shape) { return shape.rows; });
