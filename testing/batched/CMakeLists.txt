@@ -42,9 +42,9 @@ gabbro_program_test(testers.batched_file_as_csv 0 "^routine,options,[^\n]*\ndpos
   ${programs}/testing_dposv_batched -U --csv --matrix ${samples}/springs.mtx)
 gabbro_program_test(testers.batched_singular 1 "singular +info 2" ${programs}/testing_sgesv_batched -n 3 --matrix ones)
 gabbro_program_test(testers.batched_counts_failures 2 "failed" ${programs}/testing_dgetrf_batched -n 9 --niter 2 --tol 0)
-gabbro_program_test(benchmark.batched 0 "dposv_vbatched L +skewed.* 44 rows, 0 failures" $<TARGET_FILE:gabbro_batched_benchmark>
-  --budget 0 -r getrf,getrs,gesv_nopiv,getri,potrf,potrs,trsm -p s,z -n 3:33:15 --batch 9 --uplo U --trans C --csv batched.csv
-  + -r posv --mix even,skewed -n 40 --batch 70)
+gabbro_program_test(benchmark.batched 0 "dposv_vbatched L +skewed.* 56 rows, 0 failures" $<TARGET_FILE:gabbro_batched_benchmark>
+  --budget 0 -r getrf,getrs,gesv_nopiv,getri,potrf,potrs,trsm,gemm,gemv -p s,z -n 3:33:15 --batch 9
+  --nrhs 2 --uplo U --trans C --csv batched.csv + -r posv --mix even,skewed -n 40 --batch 70)
 gabbro_program_test(benchmark.batched_bad_form 1 "no dgetri_vbatched" $<TARGET_FILE:gabbro_batched_benchmark> -r getri --mix even)
 
 # Testers and benchmark trust the check, so it is shown wrong answers.

@@ -43,9 +43,9 @@ std::string order_of(const Record& row) { return std::to_string(row.job.largest(
 
 std::string label(const Record& row) {
   const Job& job = row.job;
-  const bool has_nrhs = !only_factors(job.routine) && job.routine != Routine::getri && job.nrhs > 1;
-  return row.routine() + ' ' + job.letters() + (has_nrhs ? " nrhs=" + std::to_string(job.nrhs) : "") + ' ' +
-         row.mix;
+
+  return row.routine() + ' ' + job.letters() + (job.nrhs > 1 ? " nrhs=" + std::to_string(job.nrhs) : "") +
+         ' ' + row.mix;
 }
 
 /// Such as " 33-64:0.71 200:0.95": runs of neighbours that miss, each with its lowest margin.

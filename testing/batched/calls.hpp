@@ -20,6 +20,7 @@ constexpr bool only_factors(Routine routine) {
 constexpr bool factors(Routine routine) {
   return only_factors(routine) || routine == Routine::gesv || routine == Routine::posv;
 }
+constexpr bool is_product(Routine routine) { return routine > Routine::trsm; }
 constexpr bool is_varying(Form form) { return form >= Form::vbatched; }
 
 /// Converts to whichever a routine wants: the one size or its bound, or the array of all.

@@ -12,13 +12,14 @@ Times batched routines beside the fastest of cuBLAS and cuSOLVER and a copy of t
 member. Each + starts another sweep. The exit status is 1 if a result is wrong.
 
 A sweep runs every combination of its lists:
-  -r getrf,...      getrf getrs gesv getri potrf potrs posv trsm, and getrf_nopiv and its kin (getrf,potrf)
+  -r getrf,...      getrf getrs gesv getri potrf potrs posv trsm gemm gemv, and getrf_nopiv and its kin
+                    (getrf,potrf)
   -p s,d,c,z        precisions (d)
   -n N,A:B,A:B:S    orders, or ranges of them (4,8,16,32,64,128,256,512)
   --batch K,...     members; "fill" is 100000 to order 32, 10000 to 128, then 1000 (fill)
-  --nrhs K,...      right-hand sides; "n" is the order (1)
+  --nrhs K,...      right-hand sides, or gemm's columns; "n" is the order (1)
   --uplo L,U        triangles (L)
-  --trans N,T,C     for getrs and trsm (N)
+  --trans N,T,C     for getrs and the BLAS (N)
   --form F,...      batched, strided, vbatched or nocheck (batched)
   --mix M,...       mixed sizes, against the sum of their uniform batches. even: equal numbers of N/8, 2N/8,
                     ..., N. skewed: N, twice as many of N/2, and so on to N/32
@@ -108,7 +109,7 @@ void add_rows(const Arguments& arguments, const Sweep& sweep, std::vector<Series
   });
   vary(rows, sweep.transpositions, [](Record& row, const std::string& letter) {
     row.job.trans = letter[0];
-    return row.job.routine == Routine::getrs || row.job.routine == Routine::trsm;
+    return row.job.routine == Routine::getrs || row.job.routine >= Routine::trsm;
   });
   vary(rows, sweep.mixes, [](Record& row, const std::string& mix) {
     row.mix = mix;
@@ -123,8 +124,8 @@ void add_rows(const Arguments& arguments, const Sweep& sweep, std::vector<Series
   });
   // Zero stands for what depends on the order.
   vary(rows, sweep.widths, [&](Record& row, const std::string& width) {
-    row.job.nrhs = width == "n" ? 0 : std::stoi(width);
-    return !only_factors(row.job.routine) && row.job.routine != Routine::getri;
+    if (row.job.takes_nrhs()) row.job.nrhs = width == "n" ? 0 : std::stoi(width);
+    return row.job.takes_nrhs();
   });
   vary(rows, sweep.counts, [&](Record& row, const std::string& count) {
     row.job.count = count == "fill" ? 0 : std::stoi(count);
@@ -157,8 +158,9 @@ bool read_sweep_option(Arguments& arguments, Sweep& sweep) {
   };
   if (arguments.is("-n")) to_orders(arguments, sweep.orders = arguments.values());
   return arguments.is("-n") ||
-         choices("-r", sweep.routines,
-                 "getrf getrs gesv getri potrf potrs posv trsm getrf_nopiv getrs_nopiv gesv_nopiv") ||
+         choices(
+             "-r", sweep.routines,
+             "getrf getrs gesv getri potrf potrs posv trsm gemm gemv getrf_nopiv getrs_nopiv gesv_nopiv") ||
          choices("-p", sweep.precisions, "s d c z") || choices("--uplo", sweep.triangles, "L U") ||
          choices("--trans", sweep.transpositions, "N T C") ||
          choices("--form", sweep.forms, "batched strided vbatched nocheck") ||

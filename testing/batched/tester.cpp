@@ -175,7 +175,6 @@ class TestRun {
     if (job_.routine == Routine::potrf) return "|A-LL^H|/(N*|A|)";
     return job_.routine == Routine::getri ? "|I-AX|/(N*|A|*|X|)" : "|B-AX|/(N*|A|*|X|)";
   }
-  bool has_nrhs() const { return !only_factors(job_.routine) && job_.routine != Routine::getri; }
 
   void print_heading() const {
     if (!prints_table()) return;
@@ -184,8 +183,8 @@ class TestRun {
                 tester_.name.c_str(), options_.tolerance);
     const int width =
         std::printf("%% BatchCount%s     N%s    CPU Gflop/s (ms)    GPU Gflop/s (ms)   %-22s%s\n",
-                    tester_.takes_any_shape() ? "     M" : "", has_nrhs() ? "  NRHS" : "", error_title(),
-                    options_.peer ? "   peer ms   ratio" : "");
+                    tester_.takes_any_shape() ? "     M" : "", job_.takes_nrhs() ? "  NRHS" : "",
+                    error_title(), options_.peer ? "   peer ms   ratio" : "");
     std::printf("%%%s\n", std::string(width - 2, '=').c_str());
   }
 
@@ -198,7 +197,7 @@ class TestRun {
     };
     std::string line = cell("%12.0f", job.count);
     if (tester_.takes_any_shape()) line += cell(" %5.0f", job.largest().rows);
-    line += cell(" %5.0f", job.largest().cols) + (has_nrhs() ? cell(" %5.0f", job.nrhs) : "");
+    line += cell(" %5.0f", job.largest().cols) + (job_.takes_nrhs() ? cell(" %5.0f", job.nrhs) : "");
     line += rate_and_time(record.lapack_seconds) + rate_and_time(record.gabbro.seconds) +
             cell("   %8.2e", record.gabbro.error);
     std::printf("%s   %-11s", line.c_str(), record.status.c_str());

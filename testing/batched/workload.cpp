@@ -128,6 +128,15 @@ void Workload::lay_out() {
   call_.info = take(job_.count * sizeof(int));
   errors_ = take(job_.count * sizeof(double));
   for (Members* each : {&expected_, &actual_, &between_, &a_sums_, &x_sums_}) *each = vectors();
+  if (is_product(job_.routine)) lay_out_product();
+}
+
+/// The result goes where a solution would.
+void Workload::lay_out_product() {
+  if (job_.routine == Routine::gemm) std::swap(call_.n, call_.k);
+  if (job_.routine == Routine::gemv) call_.b.ld = sizes([](Shape) { return 1; });
+  call_.c = call_.b;
+  call_.b = argument(original_b_.base, call_.c.stride, element_size(job_.precision), call_.c.ld);
 }
 
 void Workload::fill(const std::function<void(const View&)>& customize) {
@@ -152,7 +161,7 @@ void Workload::prepare(const Job& job, const std::function<void(const View&)>& c
   prepare_check();
   if (factors(job.routine)) return;
   copy(original_a_, a_);
-  if (job.routine == Routine::trsm) return;
+  if (job.routine >= Routine::trsm) return;
   Call factorization = call_;
   factorization.routine = is_lu(job.routine) ? Routine::getrf : Routine::potrf;
   require_success(invoke(factorization), "factor the batch");
@@ -215,11 +224,13 @@ void Workload::sum_magnitudes(const Operands& operands, const Members& sums) {
 }
 
 Operands Workload::matrix() const {
-  if (job_.routine != Routine::trsm) return {original_a_, job_.routine == Routine::getrs ? job_.trans : 'N'};
+  if (job_.routine != Routine::trsm)
+    return {original_a_, job_.routine == Routine::getrs || is_product(job_.routine) ? job_.trans : 'N'};
   return {original_a_, job_.trans, (job_.uplo == 'L') == (job_.trans == 'N') ? Part::lower : Part::upper};
 }
 
-/// Both sides of P A = L U, A = L L^H, A X = B or A X = I are multiplied by one vector of random phases.
+/// Both sides of P A = L U, A = L L^H, A X = B, A X = I or A B = C are multiplied by one vector of random
+/// phases.
 void Workload::prepare_check() {
   const int length = std::max({call_.m.largest, call_.n.largest, call_.k.largest});
   const auto normal = generate_matrix<std::complex<double>>({"randn"}, length, 1);
@@ -230,6 +241,9 @@ void Workload::prepare_check() {
   sum_magnitudes(matrix(), a_sums_);
   if (job_.routine == Routine::getri) {
     expected_ = probe_;
+  } else if (is_product(job_.routine)) {
+    multiply({original_b_}, probe_, between_);
+    multiply(matrix(), between_, expected_);
   } else {
     multiply({only_factors(job_.routine) ? original_a_ : original_b_}, probe_, expected_);
   }
@@ -245,6 +259,9 @@ double Workload::worst_error() {
   } else if (job_.routine == Routine::potrf) {
     multiply({a_, lower ? 'C' : 'N', Part::upper}, probe_, between_);
     multiply({a_, lower ? 'N' : 'C', Part::lower}, between_, actual_);
+  } else if (is_product(job_.routine)) {
+    multiply({b_}, probe_, actual_);
+    sum_magnitudes({original_b_}, compare.x_sums = x_sums_);
   } else {
     multiply({b_}, probe_, between_);
     multiply(matrix(), between_, actual_);

@@ -15,7 +15,7 @@ struct Shape {
   int cols = 0;
 };
 
-/// A factorisation, a solve, the inverse, or a trsm from the left.
+/// A factorisation, a solve, the inverse, a trsm from the left, or a gemm or gemv with a square A.
 struct Job : Variant {
   Precision precision = Precision::d;
   /// One for all members, or in a vbatched form one for each.
@@ -26,6 +26,9 @@ struct Job : Variant {
 
   Shape shape(Index member) const { return shapes[shapes.size() == 1 ? 0 : member]; }
   Shape largest() const;
+  bool takes_nrhs() const {
+    return !only_factors(routine) && routine != Routine::getri && routine != Routine::gemv;
+  }
   /// What the harness calls the work on one member, with that member's shapes but no data.
   Problem problem(Index member) const;
   double flops() const;
@@ -71,6 +74,7 @@ class Workload {
   View view(const Members& members, Index member, Index cols) const;
 
   void lay_out();
+  void lay_out_product();
   void fill(const std::function<void(const View&)>& customize);
   void copy(const Members& from, const Members& to) const;
   void restore() const;

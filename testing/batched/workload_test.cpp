@@ -10,11 +10,12 @@ TEST(BatchCheck, SeesOneWrongEntryInTheLastMember) {
   Device device;
   const Stopwatch stopwatch(device, 0, false);
   Workload workload(device);
-  for (int routine = 0; routine <= static_cast<int>(Routine::trsm); ++routine) {
+  for (int routine = 0; routine <= static_cast<int>(Routine::gemm); ++routine) {
     const Job job{{static_cast<Routine>(routine)}, Precision::d, {{7, 7}}, 5, 2};
     SCOPED_TRACE(job.name());
     workload.prepare(job);
-    const Argument& result = only_factors(job.routine) ? workload.call().a : workload.call().b;
+    const Call& call = workload.call();
+    const Argument& result = only_factors(job.routine) ? call.a : is_product(job.routine) ? call.c : call.b;
     double* const entry = static_cast<double*>(result.base) + 4 * result.stride + 9;
     for (const double change : {0.0, 1e-9, double{NAN}}) {
       const auto spoil = [&] {

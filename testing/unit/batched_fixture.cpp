@@ -210,7 +210,7 @@ void BatchedRun::collect_pivots() {
 
 void BatchedRun::collect() {
   if (!factors(call.routine)) a_.require_unchanged();
-  if (call.routine > trsm) b_.require_unchanged();
+  if (is_product(call.routine)) b_.require_unchanged();
   std::vector<Dense> a = a_.read();
   std::vector<Dense> b = b_.read();
   std::vector<Dense> c = c_.read();

@@ -2,6 +2,7 @@
 #include <magma_v2.h>
 
 #include <stdexcept>
+#include <tuple>
 
 #include "testing/batched/workload.hpp"
 
@@ -41,13 +42,29 @@ int* pivots(const Call& call, Index member = 0) {
   return call.pivoting ? static_cast<int*>(call.pivots.base) + member * call.pivots.stride : nullptr;
 }
 
+/// A real routine reads only the first half of a complex scalar.
+AnyPointer one(const Call& call) {
+  alignas(16) static std::complex<float> single_one = 1;
+  alignas(16) static std::complex<double> double_one = 1;
+  return is_single(call.precision) ? AnyPointer{&single_one} : AnyPointer{&double_one};
+}
+
+void batched_product(const Call& call) {
+  alignas(16) std::complex<double> zero = 0;
+  const auto& [a, b, c] = std::tie(call.a, call.b, call.c);
+  if (call.routine == Routine::gemv) {
+    GABBRO_PEER(cublas, gemvBatched, blas(call), operation(call, call.trans), call.m, call.n, one(call),
+                a.pointers, a.ld, b.pointers, b.ld, AnyPointer{&zero}, c.pointers, c.ld, call.count);
+  } else {
+    GABBRO_PEER(cublas, gemmBatched, blas(call), operation(call, call.trans), CUBLAS_OP_N, call.m, call.n,
+                call.k, one(call), a.pointers, a.ld, b.pointers, b.ld, AnyPointer{&zero}, c.pointers, c.ld,
+                call.count);
+  }
+}
+
 void batched_trsm(const Call& call, char trans) {
-  // A real routine reads only the first half of a complex scalar.
-  alignas(16) std::complex<float> single_one = 1;
-  alignas(16) std::complex<double> double_one = 1;
-  const AnyPointer one = is_single(call.precision) ? AnyPointer{&single_one} : AnyPointer{&double_one};
   GABBRO_PEER(cublas, trsmBatched, blas(call), CUBLAS_SIDE_LEFT, triangle(call), operation(call, trans),
-              CUBLAS_DIAG_NON_UNIT, call.m, call.k, one, call.a.pointers, call.a.ld, call.b.pointers,
+              CUBLAS_DIAG_NON_UNIT, call.m, call.k, one(call), call.a.pointers, call.a.ld, call.b.pointers,
               call.b.ld, call.count);
 }
 
@@ -130,6 +147,7 @@ void one_member(const Call& call, Index member, const Workspace& space) {
 std::vector<Contender> gpu_peers(const Call& call) {
   if (is_varying(call.form) || call.m.largest == 0 || call.n.largest == 0) return {};
   if (call.routine == Routine::trsm) return {{"cuBLAS", [=] { batched_trsm(call, call.trans); }}};
+  if (is_product(call.routine)) return {{"cuBLAS", [=] { batched_product(call); }}};
   const bool writes_info = factors(call.routine) || call.routine == Routine::getri;
   const bool loops = call.count <= kLongestLoop && call.routine != Routine::getri;
   const bool has_potrs = is_cholesky(call.routine) && call.k.largest == 1;
