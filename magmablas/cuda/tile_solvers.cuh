@@ -59,15 +59,6 @@ __device__ void substitute_tile(SharedTile<T, Order, Order>& X, const SharedTile
   }
 }
 
-/// 1 / sqrt(pivot) over the whole range, with no branch; 0 unless the pivot is positive and finite.
-template <class R>
-__device__ R pivot_scale(R pivot) {
-  constexpr R kRoot = kIsDouble<R> ? 0x1p64 : 0x1p32;
-  const bool tiny = pivot < 1 / kRoot / kRoot;
-  const R scale = quick_rsqrt(tiny ? pivot * (kRoot * kRoot) : pivot) * (tiny ? kRoot : 1);
-  return pivot > 0 && isfinite(pivot) ? scale : 0;
-}
-
 /// Factors the lower triangle of the leading `order` rows and columns; the upper one is left with garbage.
 /// A pivot that is not positive stays on the diagonal, with zeros below it. Returns LAPACK's info in the warp
 /// that owns the last row, and 0 in the others.

@@ -21,8 +21,12 @@ bool is_small(MatrixView<T> A) {
 
 template <class T>
 device::Matrix<T> in_kernel(MatrixView<T> A) {
-  return {A.data(),       static_cast<int>(A.rows()), static_cast<int>(A.cols()), A.row_stride(),
-          A.col_stride(), A.is_conjugated()};
+  return {A.data(),
+          static_cast<int>(A.rows()),
+          static_cast<int>(A.cols()),
+          static_cast<int>(A.row_stride()),
+          static_cast<int>(A.col_stride()),
+          A.is_conjugated()};
 }
 
 template <class T, class Entry>

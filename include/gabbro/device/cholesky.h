@@ -50,43 +50,42 @@ GABBRO_INLINE int cholesky_in_registers(Team team, View A) {
   const int first = kOrder - A.rows;
   const auto place = [&](int r) { return r * kLanes + team.rank(); };
   const auto is_row = [&](int r) { return place(r) >= first && place(r) < kOrder; };
-  const auto holds = [&](int r, int c) {
-    return c < (r + 1) * kLanes && is_row(r) && c >= first && c <= place(r);
-  };
+  const auto row = [&](int r) { return place(r) - first; };
 
   T a[Rows][kOrder];
   RealPart<T> own_pivot[Rows] = {};
   GABBRO_UNROLL
   for (int r = 0; r < Rows; ++r) {
-    GABBRO_UNROLL
-    for (int c = 0; c < kOrder; ++c) a[r][c] = holds(r, c) ? A.get(place(r) - first, c - first) : T{};
+    load_row(A, row(r), is_row(r) ? row(r) + 1 : 0, a[r], first, (r + 1) * kLanes);
   }
 
   const int begin = kOrder - team.turns(A.rows);
   GABBRO_UNROLL
   for (int c = 0; c < kOrder; ++c) {
     if (c < begin) continue;
-    if (place(c / kLanes) == c) own_pivot[c / kLanes] = real(a[c / kLanes][c]);
-    const RealPart<T> scale = pivot_scale(team.from_rank(real(a[c / kLanes][c]), c % kLanes));
+    const RealPart<T> pivot = team.from_rank(real(a[c / kLanes][c]), c % kLanes);
+    const RealPart<T> scale = pivot_scale(pivot);
+    if (place(c / kLanes) == c) own_pivot[c / kLanes] = pivot;
     GABBRO_UNROLL
-    for (int r = c / kLanes; r < Rows; ++r) a[r][c] = a[r][c] * scale;
+    for (int r = 0; r < Rows; ++r) {
+      if (r >= c / kLanes) a[r][c] = a[r][c] * scale;
+    }
     GABBRO_UNROLL
     for (int j = c + 1; j < kOrder; ++j) {
       const T above = conj_if(true, team.from_rank(a[j / kLanes][c], j % kLanes));
       GABBRO_UNROLL
-      for (int r = j / kLanes; r < Rows; ++r) a[r][j] = multiply_add(-a[r][c], above, a[r][j]);
+      for (int r = 0; r < Rows; ++r) {
+        if (r >= j / kLanes) a[r][j] = multiply_add(-a[r][c], above, a[r][j]);
+      }
     }
   }
 
   int rows_from_failure = 0;
   GABBRO_UNROLL
   for (int r = 0; r < Rows; ++r) {
-    GABBRO_UNROLL
-    for (int c = 0; c < kOrder; ++c) {
-      if (holds(r, c) && c != place(r)) A.set(place(r) - first, c - first, a[r][c]);
-    }
     if (!is_row(r)) continue;
-    A.set(place(r) - first, place(r) - first, cholesky_diagonal<T>(own_pivot[r]));
+    store_row(A, row(r), row(r), a[r], first, (r + 1) * kLanes - 1);
+    A.set(row(r), row(r), cholesky_diagonal<T>(own_pivot[r]));
     if (!(own_pivot[r] > 0)) rows_from_failure = larger(rows_from_failure, kOrder - place(r));
   }
   rows_from_failure = static_cast<int>(team.largest(static_cast<unsigned>(rows_from_failure)));

@@ -101,26 +101,26 @@ GABBRO_INLINE int lu_in_registers(Team team, View A, int* pivots) {
   const int steps = smaller(A.rows, A.cols);
   const auto row = [&](int r) { return r * team.size() + team.rank(); };
 
+  // Positions and steps count from `first`, as the columns in the registers do.
   T a[Rows][kCols];
   int position[Rows];
   int own_pivot[Rows] = {};
   GABBRO_UNROLL
   for (int r = 0; r < Rows; ++r) {
-    position[r] = row(r) < A.rows ? row(r) : -1;
-    GABBRO_UNROLL
-    for (int c = 0; c < kCols; ++c) a[r][c] = position[r] >= 0 && c >= first ? A.get(row(r), c - first) : T{};
+    position[r] = row(r) < A.rows ? first + row(r) : -1;
+    load_row(A, row(r), row(r) < A.rows ? int{A.cols} : 0, a[r], first);
   }
 
   int info = 0;
   const int begin = kCols - team.turns(A.cols);
-  const int end = team.turns(first + steps);
+  const int end = team.turns(steps > 0 ? first + steps : 0);
   const bool pivoting = team.turns(pivots != nullptr) != 0;
   GABBRO_UNROLL
   for (int c = 0; c < kCols; ++c) {
     if (c < begin || c >= end) continue;
     // A team that only keeps step with others acts as if it were past its last row.
-    const int k = c >= first ? c - first : Bid::kNowhere;
-    Bid chosen{0, k, Team::kLanes > 0 ? k & (Team::kLanes - 1) : k};
+    const int k = c >= first || !Team::kInStep ? c : Bid::kNowhere;
+    Bid chosen{0, k, Team::kLanes > 0 ? (c - first) & (Team::kLanes - 1) : c - first};
     if (pivoting) {
       Bid own = Bid::none();
       GABBRO_UNROLL
@@ -135,7 +135,7 @@ GABBRO_INLINE int lu_in_registers(Team team, View A, int* pivots) {
     for (int r = 0; r < Rows; ++r) {
       is_chosen[r] = position[r] == chosen.position;
       position[r] = after_swap(position[r], k, chosen.position);
-      if (row(r) == k) own_pivot[r] = chosen.position;
+      if (first + row(r) == c) own_pivot[r] = chosen.position;
     }
     const auto pivot_row = share_row<T, kCols>(team, chosen.rank, c, [&](int j) {
       T entry = a[0][j];
@@ -144,14 +144,19 @@ GABBRO_INLINE int lu_in_registers(Team team, View A, int* pivots) {
       return entry;
     });
 
-    const T pivot = select(k < steps, pivot_row(c), from_real<T>(1));
-    if (info == 0 && abs1(pivot) == 0) info = k + 1;
+    const T pivot = pivot_row(c);
     T l[Rows];
     GABBRO_UNROLL
+    for (int r = 0; r < Rows; ++r) l[r] = a[r][c] * quick_reciprocal(pivot);
+    if (!in_quick_range<T>(abs1(pivot)) && k < first + steps) {
+      if (info == 0 && abs1(pivot) == 0) info = c - first + 1;
+      GABBRO_UNROLL
+      for (int r = 0; r < Rows; ++r) l[r] = careful_multiplier(a[r][c], pivot);
+    }
+    GABBRO_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      const T quotient = multiplier(a[r][c], pivot);
-      l[r] = select(position[r] > k, quotient, T{});
-      a[r][c] = select(position[r] > k, quotient, a[r][c]);
+      a[r][c] = select(position[r] > k, l[r], a[r][c]);
+      l[r] = select(position[r] > k, l[r], T{});
     }
     GABBRO_UNROLL
     for (int j = c + 1; j < kCols; ++j) {
@@ -164,57 +169,61 @@ GABBRO_INLINE int lu_in_registers(Team team, View A, int* pivots) {
   team.sync();
   GABBRO_UNROLL
   for (int r = 0; r < Rows; ++r) {
-    GABBRO_UNROLL
-    for (int c = 0; c < kCols; ++c) {
-      if (position[r] >= 0 && c >= first) A.set(position[r], c - first, a[r][c]);
-    }
-    if (pivots != nullptr && row(r) < steps) pivots[row(r)] = own_pivot[r] + 1;
+    store_row(A, position[r] - first, row(r) < A.rows ? int{A.cols} : 0, a[r], first);
+    if (pivots != nullptr && row(r) < steps) pivots[row(r)] = own_pivot[r] - first + 1;
   }
   team.sync();
   return info;
 }
 
-/// Applies the swaps to the rows of B, or undoes them. With Rows > 0, each thread traces that many rows
-/// through all the swaps and moves them once.
-template <int Rows, class Team, class Sides>
-GABBRO_INLINE void swap_rows(Team team, const int* pivots, bool undo, Sides B) {
+}  // namespace detail
+
+/// Applies getrf's swaps to the rows of B, one for each row, or undoes them.
+template <class Team, class Sides>
+GABBRO_INLINE void laswp(Team team, const int* pivots, Sides B, bool undo = false) {
+  constexpr int kRows = detail::rows_in_registers<Team, decltype(B.block(0, 0, B.rows, Fixed<1>{}))>();
   const int n = B.rows;
   team.sync();
-  if constexpr (Rows == 0) {
+  if constexpr (kRows == 0) {
     for (int j = team.rank(); j < B.cols; j += team.size()) {
       for (int step = 0; step < n; ++step) {
         const int k = undo ? n - 1 - step : step;
-        swap_in_column(B, k, pivots[k] - 1, j);
+        detail::swap_in_column(B, k, pivots[k] - 1, j);
       }
     }
   } else {
+    // Each thread traces its rows through all the swaps, and moves them once.
     const auto row = [&](int r) { return r * Team::kLanes + team.rank(); };
-    int moved[Rows];
+    int moved[kRows];
+    int swapped_with[kRows];
     GABBRO_UNROLL
-    for (int r = 0; r < Rows; ++r) moved[r] = row(r);
-    for (int k = 0; k < n; ++k) {
+    for (int r = 0; r < kRows; ++r) {
+      moved[r] = row(r);
+      swapped_with[r] = row(r) < n ? pivots[row(r)] - 1 : row(r);
+    }
+    GABBRO_UNROLL
+    for (int k = 0; k < kBound<typename Sides::RowCount>; ++k) {
+      const int other = team.from_rank(swapped_with[k / Team::kLanes], k % Team::kLanes);
       GABBRO_UNROLL
-      for (int r = 0; r < Rows; ++r) moved[r] = after_swap(moved[r], k, pivots[k] - 1);
+      for (int r = 0; r < kRows; ++r) moved[r] = after_swap(moved[r], k, other);
     }
     const int columns = team.turns(B.cols);
     GABBRO_KEEP_ROLLED
     for (int j = 0; j < columns; ++j) {
-      typename Sides::Value entries[Rows] = {};
+      typename Sides::Value entries[kRows] = {};
       GABBRO_UNROLL
-      for (int r = 0; r < Rows; ++r) {
+      for (int r = 0; r < kRows; ++r) {
         if (row(r) < n && j < B.cols) entries[r] = B.get(undo ? moved[r] : row(r), j);
       }
       team.sync();
       GABBRO_UNROLL
-      for (int r = 0; r < Rows; ++r) {
+      for (int r = 0; r < kRows; ++r) {
         if (row(r) < n && j < B.cols) B.set(undo ? row(r) : moved[r], j, entries[r]);
       }
     }
   }
   team.sync();
 }
-
-}  // namespace detail
 
 /// Overwrites A, of any shape, with the L and U of P * A = L * U. `pivots` gets min(rows, cols) entries that
 /// count from 1, as LAPACK's do. Returns 0, or the number of the first pivot that is exactly zero.
@@ -234,14 +243,14 @@ GABBRO_INLINE int getrf(Team team, View A, int* pivots) {
 /// Overwrites B with the X of op(A) * X = B, given getrf's factors.
 template <class Team, class View, class Sides>
 GABBRO_INLINE void getrs(Team team, View factors, const int* pivots, Sides B, Op op = Op::kNone) {
-  constexpr int kRows = detail::rows_in_registers<Team, View>();
+  const auto X = B.block(0, 0, factors.rows, B.cols);
   const bool transpose = op != Op::kNone;
   const bool pivoting = team.turns(pivots != nullptr) != 0;
   const View A = conjugated(transposed_if(transpose, factors), op == Op::kAdjoint);
-  if (pivoting && !transpose) detail::swap_rows<kRows>(team, pivots, false, B);
+  if (pivoting && !transpose) laswp(team, pivots, X);
   trsm(team, Triangular<View>{A, true, !transpose}, B);
   trsm(team, Triangular<View>{A, false, transpose}, B);
-  if (pivoting && transpose) detail::swap_rows<kRows>(team, pivots, true, B);
+  if (pivoting && transpose) laswp(team, pivots, X, true);
 }
 
 /// getrf, then getrs. B is of no use unless this returns 0.

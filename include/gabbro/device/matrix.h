@@ -29,13 +29,31 @@ inline constexpr int kBound<Fixed<N>> = N;
 template <int N>
 inline constexpr int kBound<AtMost<N>> = N;
 
+template <class Size>
+inline constexpr bool kIsFixed = false;
+template <int N>
+inline constexpr bool kIsFixed<Fixed<N>> = true;
+
 /// False if two sizes are known at compile time to differ.
 template <class First, class Second>
 inline constexpr bool kCanBeEqual = true;
 template <int M, int N>
 inline constexpr bool kCanBeEqual<Fixed<M>, Fixed<N>> = M == N;
 
-using Stride = long long;
+/// Strides are int, which makes an address one instruction, but offsets have 64 bits.
+using Offset = long long;
+
+/// entry + count * stride, for a small constant count. Left to itself, nvcc spends ten instructions on this.
+template <class T>
+GABBRO_INLINE T* stepped(T* entry, int count, int stride) {
+#ifdef __CUDA_ARCH__
+  Offset bytes = 0;
+  asm("mul.wide.s32 %0, %1, %2;" : "=l"(bytes) : "r"(stride), "r"(count * int{sizeof(T)}));
+  return (T*)((const char*)entry + bytes);
+#else
+  return entry + Offset{count} * stride;
+#endif
+}
 
 /// `Pointer` is T*, or anything else that can be moved by + and read by *.
 template <class T, class Rows = int, class Cols = int, class Pointer = T*>
@@ -47,8 +65,8 @@ struct Matrix {
   Pointer data;
   Rows rows;
   Cols cols;
-  Stride row_stride;
-  Stride col_stride;
+  int row_stride;
+  int col_stride;
   bool is_conjugated = false;
 
   /// The stored entry: conjugation is not applied.
@@ -67,11 +85,13 @@ struct Matrix {
     return {at(row, col), height, width, row_stride, col_stride, is_conjugated};
   }
 
-  GABBRO_INLINE Pointer at(int row, int col) const { return data + (row * row_stride + col * col_stride); }
+  GABBRO_INLINE Pointer at(int row, int col) const {
+    return data + Offset{row} * row_stride + Offset{col} * col_stride;
+  }
 };
 
 template <class T, class Rows, class Cols>
-GABBRO_INLINE Matrix<T, Rows, Cols> column_major(T* data, Rows rows, Cols cols, Stride ld) {
+GABBRO_INLINE Matrix<T, Rows, Cols> column_major(T* data, Rows rows, Cols cols, int ld) {
   return {data, rows, cols, 1, ld};
 }
 template <class T, class Rows, class Cols>
@@ -80,7 +100,7 @@ GABBRO_INLINE Matrix<T, Rows, Cols> column_major(T* data, Rows rows, Cols cols) 
 }
 
 template <class T, class Rows, class Cols>
-GABBRO_INLINE Matrix<T, Rows, Cols> row_major(T* data, Rows rows, Cols cols, Stride ld) {
+GABBRO_INLINE Matrix<T, Rows, Cols> row_major(T* data, Rows rows, Cols cols, int ld) {
   return {data, rows, cols, ld, 1};
 }
 template <class T, class Rows, class Cols>
@@ -90,7 +110,7 @@ GABBRO_INLINE Matrix<T, Rows, Cols> row_major(T* data, Rows rows, Cols cols) {
 
 /// A vector, as a matrix of one column.
 template <class T, class Rows>
-GABBRO_INLINE Matrix<T, Rows, Fixed<1>> column(T* data, Rows rows, Stride step = 1) {
+GABBRO_INLINE Matrix<T, Rows, Fixed<1>> column(T* data, Rows rows, int step = 1) {
   return row_major(data, rows, Fixed<1>{}, step);
 }
 
@@ -136,7 +156,7 @@ GABBRO_INLINE Triangular<View> unit_upper(View A) {
 /// The transpose of a square matrix if `apply` holds, with the type unchanged.
 template <class View>
 GABBRO_INLINE View transposed_if(bool apply, View A) {
-  const Stride row_stride = A.row_stride;
+  const int row_stride = A.row_stride;
   A.row_stride = apply ? A.col_stride : row_stride;
   A.col_stride = apply ? row_stride : A.col_stride;
   return A;

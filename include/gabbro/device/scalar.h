@@ -102,7 +102,7 @@ GABBRO_INLINE RealPart<T> real(T x) {
 /// By value and part by part, which the compiler does without a branch.
 template <class T>
 GABBRO_INLINE T select(bool first, T a, T b) {
-  if constexpr (kIsComplex<T>) {
+  if constexpr (detail::kIsClass<T>) {
     return {first ? a.re : b.re, first ? a.im : b.im};
   } else {
     return first ? a : b;

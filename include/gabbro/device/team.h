@@ -31,6 +31,7 @@ struct alignas(16) Bid {
 struct Thread {
   /// The threads, if they can read each other's registers; otherwise 0.
   static constexpr int kLanes = 1;
+  static constexpr bool kInStep = false;
 
   GABBRO_INLINE static constexpr int rank() { return 0; }
   GABBRO_INLINE static constexpr int size() { return 1; }
@@ -51,6 +52,12 @@ struct Thread {
 
 namespace detail {
 
+#if __CUDA_ARCH__ >= 800
+inline constexpr bool kHasWarpReductions = true;
+#else
+inline constexpr bool kHasWarpReductions = false;
+#endif
+
 __device__ __forceinline__ int thread_in_block() {
   return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
 }
@@ -67,6 +74,7 @@ struct Lanes {
   static_assert(N >= 1 && N <= kWarpSize && (N & (N - 1)) == 0,
                 "Gabbro: a team of lanes has 1, 2, 4, 8, 16 or 32 threads");
   static constexpr int kLanes = N;
+  static constexpr bool kInStep = InStep && N < kWarpSize;
 
   __device__ static int rank() { return detail::thread_in_block() & (N - 1); }
   __device__ static constexpr int size() { return N; }
@@ -86,27 +94,42 @@ struct Lanes {
   }
 
   __device__ __forceinline__ static unsigned largest(unsigned x) {
-#if __CUDA_ARCH__ >= 800
-    if constexpr (N == kWarpSize) return __reduce_max_sync(kAllLanes, x);
-#endif
-    GABBRO_UNROLL
-    for (int step = N / 2; step > 0; step /= 2) x = max(x, __shfl_xor_sync(mask(), x, step));
-    return x;
+    if constexpr (N == kWarpSize && detail::kHasWarpReductions) {
+      return __reduce_max_sync(kAllLanes, x);
+    } else {
+      GABBRO_UNROLL
+      for (int step = N / 2; step > 0; step /= 2) x = max(x, __shfl_xor_sync(mask(), x, step));
+      return x;
+    }
+  }
+
+  /// The rank that holds the best bid.
+  __device__ __forceinline__ static int leader(Bid bid) {
+    // The leading bits nearly always decide, so the rank can travel in place of the last five.
+    constexpr unsigned kRankBits = kWarpSize - 1;
+    const unsigned key =
+        bid.position == Bid::kNowhere ? 0 : (bid.leading_bits() & ~kRankBits) | (kWarpSize + rank());
+    const unsigned top = largest(key);
+    if (__any_sync(mask(), (key ^ top) - 1 < kRankBits)) return break_tie(bid.size, bid.position);
+    return static_cast<int>(top & kRankBits);
   }
 
   __device__ __forceinline__ static Bid best(Bid bid) {
-    if constexpr (N == 1) return bid;
-    // The leading bits nearly always decide.
-    const unsigned key = bid.position == Bid::kNowhere ? 0 : bid.leading_bits() | 1;
-    unsigned leaders = ranks_where((key == largest(key)) & (key != 0));
-    const bool tied = (leaders & (leaders - 1)) != 0;
-    if (InStep ? __any_sync(kAllLanes, tied) : tied) leaders = break_tie(bid.size, bid.position);
-    const int winner = (kWarpSize - 1 - __clz(static_cast<int>(leaders))) & (N - 1);
+    const int winner = leader(bid);
     return {0, from_rank(bid.position, winner), winner};
   }
 
+  /// leader, the slow way.
+  __device__ __noinline__ static int break_tie(unsigned long long bits, int position) {
+    const unsigned keys[] = {static_cast<unsigned>(bits >> 32), static_cast<unsigned>(bits),
+                             static_cast<unsigned>(Bid::kNowhere - position)};
+    bool leads = true;
+    for (const unsigned key : keys) leads &= key == largest(leads ? key : 0);
+    return __ffs(static_cast<int>(__ballot_sync(mask(), leads) >> first_lane())) - 1;
+  }
+
   __device__ static int turns(int count) {
-    return InStep ? static_cast<int>(Lanes<kWarpSize>::largest(static_cast<unsigned>(count))) : count;
+    return kInStep ? static_cast<int>(Lanes<kWarpSize>::largest(static_cast<unsigned>(count))) : count;
   }
 
  private:
@@ -114,17 +137,6 @@ struct Lanes {
 
   __device__ static int first_lane() { return detail::thread_in_block() & (kWarpSize - N); }
   __device__ static unsigned mask() { return InStep ? kAllLanes : kOwnLanes << first_lane(); }
-  __device__ static unsigned ranks_where(bool holds) {
-    return (__ballot_sync(mask(), holds) >> first_lane()) & kOwnLanes;
-  }
-
-  __device__ __noinline__ static unsigned break_tie(unsigned long long bits, int position) {
-    const unsigned keys[] = {static_cast<unsigned>(bits >> 32), static_cast<unsigned>(bits),
-                             static_cast<unsigned>(Bid::kNowhere - position)};
-    bool leads = true;
-    for (const unsigned key : keys) leads &= key == largest(leads ? key : 0);
-    return ranks_where(leads);
-  }
 };
 
 using Warp = Lanes<kWarpSize>;
@@ -135,6 +147,7 @@ template <int N>
 struct Warps {
   static_assert(N >= 0 && N <= 32, "Gabbro: a block has at most 32 warps");
   static constexpr int kLanes = 0;
+  static constexpr bool kInStep = false;
 
   __device__ static int size() { return N == 0 ? detail::threads_in_block() : N * kWarpSize; }
   __device__ static int index() { return N == 0 ? 0 : detail::thread_in_block() / size(); }
@@ -154,10 +167,10 @@ struct Warps {
     __shared__ Bid of_warp[kWarpSize];
     const int warps = size() / kWarpSize;
     const int lane = Warp::rank();
-    if (Warp::best(bid).rank == lane) of_warp[Warp::index()] = bid;
+    if (Warp::leader(bid) == lane) of_warp[Warp::index()] = bid;
     sync();
     const Bid* const own = of_warp + index() * warps;
-    return own[Warp::best(lane < warps ? own[lane] : Bid::none()).rank];
+    return own[Warp::leader(lane < warps ? own[lane] : Bid::none())];
   }
 };
 
@@ -170,6 +183,7 @@ using Block = Warps<0>;
 template <class Team, class F>
 GABBRO_INLINE void for_each_entry(Team team, int rows, int cols, F f) {
   const int height = smaller(team.size(), kWarpSize);
+  GABBRO_KEEP_ROLLED
   for (int col = team.rank() / height; col < cols; col += team.size() / height) {
     for (int row = team.rank() % height; row < rows; row += height) f(row, col);
   }
@@ -195,6 +209,12 @@ GABBRO_INLINE void copy(Team team, From from, To to) {
 
 namespace detail {
 
+#ifdef __CUDA_ARCH__
+inline constexpr bool kOnGpu = true;
+#else
+inline constexpr bool kOnGpu = false;
+#endif
+
 /// The 32-bit registers that a thread may fill with entries of a matrix.
 inline constexpr int kRegistersForEntries = 128;
 
@@ -206,6 +226,43 @@ GABBRO_INLINE constexpr int rows_in_registers() {
   constexpr int kRegisters = kRows * kBound<typename View::ColCount> * sizeof(typename View::Value) / 4;
   constexpr bool kBounded = kBound < typename View::RowCount >> 0 && kBound < typename View::ColCount >> 0;
   return kBounded && kRegisters <= kRegistersForEntries ? kRows : 0;
+}
+
+/// Calls f(register, view whose corner is the entry) for the first `count` entries of a row. They go with the
+/// registers from `first` on, all of which are below `used`.
+template <int N, class View, class F>
+GABBRO_INLINE void pair_with_registers(View A, int row, int count, int first, int used, F f) {
+  // On the GPU, run-time sizes are much cheaper with one mask and constant steps from a point left of the
+  // row.
+  if constexpr (kOnGpu && !kIsFixed<typename View::ColCount> && N <= 32) {
+    const unsigned wanted = count == 0 ? 0 : kAllLanes >> (32 - count) << first;
+    const auto origin = A.at(row, -first);
+    GABBRO_UNROLL
+    for (int c = 0; c < N; ++c) {
+      A.data = stepped(origin, c, A.col_stride);
+      if (c < used && (wanted >> c & 1) != 0) f(c, A);
+    }
+  } else {
+    GABBRO_UNROLL
+    for (int c = 0; c < N; ++c) {
+      if (c < used && c >= first && c < first + count) f(c, A.block(row, c - first, 1, 1));
+    }
+  }
+}
+
+/// The other registers get zeros.
+template <class View, class T, int N>
+GABBRO_INLINE void load_row(View A, int row, int count, T (&registers)[N], int first, int used = N) {
+  GABBRO_UNROLL
+  for (int c = 0; c < N; ++c) registers[c] = T{};
+  pair_with_registers<N>(A, row, count, first, used,
+                         [&](int c, auto entry) { registers[c] = entry.get(0, 0); });
+}
+
+template <class View, class T, int N>
+GABBRO_INLINE void store_row(View A, int row, int count, const T (&registers)[N], int first, int used = N) {
+  pair_with_registers<N>(A, row, count, first, used,
+                         [&](int c, auto entry) { entry.set(0, 0, registers[c]); });
 }
 
 }  // namespace detail

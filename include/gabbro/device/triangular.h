@@ -44,9 +44,7 @@ GABBRO_INLINE void substitute_in_registers(Team team, View L, bool unit, Sides X
   Divisor<T> by_diagonal[Rows];
   GABBRO_UNROLL
   for (int r = 0; r < Rows; ++r) {
-    const int length = row(r) < n ? row(r) : 0;
-    GABBRO_UNROLL
-    for (int k = 0; k < kOrder; ++k) l[r][k] = k < (r + 1) * kLanes && k < length ? L.get(row(r), k) : T{};
+    load_row(L, row(r), row(r) < n ? row(r) : 0, l[r], 0, (r + 1) * kLanes - 1);
     next[r] = holds(r, 0) ? X.get(row(r), 0) : T{};
   }
   GABBRO_UNROLL
