@@ -44,6 +44,17 @@ constexpr Tuning kDouble{
     .refine_order_per_step = 1024,
     .refine_least_steps = 12,
     .refine_anywhere = false,
+    .batch = {.small_solve_columns = 2,
+              .tiny_solve_columns = 16,
+              .many_members = 2048,
+              .tiny_order = 16,
+              .lu_left_looking_members = 64,
+              .strip_bytes = 1 << 20,
+              .sweep_warps = 16,
+              .cholesky_rows_per_warp = 128,
+              .cholesky_spread_above = 256,
+              .cholesky_spread_per_member = 8,
+              .mixed_warps = 128},
 };
 
 /// Updates on FP16 tensor cores are too short to hide the CPU's panels at all but the largest orders.

@@ -28,6 +28,28 @@ struct BlockSizes {
   }
 };
 
+/// For batches on the GPU.
+struct BatchTuning {
+  /// The small kernels solve for up to this many columns.
+  Index small_solve_columns;
+  /// And for this many, given so many members of at most this order.
+  Index tiny_solve_columns;
+  Index many_members;
+  Index tiny_order;
+  /// From this many members on, LU is left-looking.
+  Index lu_left_looking_members;
+  /// The most shared memory for a block that solves for a strip of columns, and such warps on a
+  /// multiprocessor.
+  Index strip_bytes;
+  Index sweep_warps;
+  Index cholesky_rows_per_warp;
+  /// Cholesky spreads each member over the GPU above this order, which each member raises by so much.
+  Index cholesky_spread_above;
+  Index cholesky_spread_per_member;
+  /// The warps for each multiprocessor in a launch that searches mixed sizes for its own.
+  Index mixed_warps;
+};
+
 /// Every tuned value, for one precision.
 struct Tuning {
   /// The CPU threads that the values hold for. Fewer need a longer update to hide them; more do not speed up
@@ -101,6 +123,8 @@ struct Tuning {
   Index refine_least_steps;
   /// Whether to refine even without FP16 tensor cores.
   bool refine_anywhere;
+
+  BatchTuning batch;
 
   /// Values under which a matrix of a few blocks takes every branch.
   static Tuning shrunk(Index block_size);

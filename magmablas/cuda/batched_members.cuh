@@ -1,0 +1,122 @@
+#pragma once
+
+// How a kernel finds the members of its size class, and sees them.
+
+#include <bit>
+
+#include "core/tuning.hpp"
+#include "gabbro/device/solvers.h"
+#include "magmablas/cuda/arithmetic.cuh"
+#include "magmablas/cuda/batched_kernels.hpp"
+#include "magmablas/cuda/launch.cuh"
+
+namespace gabbro::cuda {
+
+template <class T>
+BatchedFactor<DeviceScalar<T>> for_kernel(const BatchedFactor<T>& factor) {
+  return std::bit_cast<BatchedFactor<DeviceScalar<T>>>(factor);
+}
+
+template <class T>
+BatchedSolve<DeviceScalar<T>> for_kernel(const BatchedSolve<T>& solve) {
+  using D = DeviceScalar<T>;
+  return {solve.A.template as<const D>(),
+          solve.B.template as<D>(),
+          solve.pass_count,
+          {solve.passes[0], solve.passes[1]},
+          solve.swaps,
+          solve.pivots,
+          solve.transposed_sides,
+          solve.start,
+          std::bit_cast<D>(solve.scale),
+          solve.singular};
+}
+
+template <class T>
+__device__ device::Matrix<T> member_of(const Batch<T>& batch, int member) {
+  return device::column_major(batch.data[member], batch.rows[member], batch.cols[member], batch.ld[member]);
+}
+
+template <class T>
+__device__ device::Matrix<T> sides_of(const BatchedSolve<T>& solve, int member) {
+  const auto B = member_of(solve.B, member);
+  return solve.transposed_sides ? transposed(B) : B;
+}
+
+__device__ inline int* pivots_of(const Pivots& pivots, int member) {
+  return pivots.exist() ? pivots[member] : nullptr;
+}
+
+template <class View>
+__device__ device::Triangular<View> triangle_of(View A, TrianglePass pass) {
+  return {conjugated(transposed_if(pass.transposed, A), pass.conjugated), pass.lower, pass.unit_diagonal};
+}
+
+/// Entry (row, col) of what a solve starts from; `side` is read only if it is needed.
+template <class T>
+__device__ T starting_value(const BatchedSolve<T>& solve, const T& side, int row, int col) {
+  if (solve.start == Start::kScaledSides) return side * solve.scale;
+  return from_real<T>(solve.start == Start::kIdentity && row == col ? 1 : 0);
+}
+
+/// The place of the first zero on the diagonal, counted from 1; 0 if there is none.
+template <class Team, class View>
+__device__ int first_zero_on_diagonal(Team team, View A) {
+  unsigned from_end = 0;
+#pragma unroll 1
+  for (int k = A.rows - 1 - team.rank(); k >= 0; k -= team.size()) {
+    if (abs1(A.get(k, k)) == 0) from_end = A.rows - k;
+  }
+  from_end = team.largest(from_end);
+  return from_end == 0 ? 0 : A.rows - static_cast<int>(from_end) + 1;
+}
+
+template <class T>
+__device__ bool is_in_class(const Batch<T>& batch, Index member, SizeClass sizes) {
+  if (member >= batch.count) return false;
+  const int rows = batch.rows[member];
+  const int cols = batch.cols[member];
+  const int order = min(rows, cols) == 0 ? 0 : max(rows, cols);
+  return order > sizes.above && order <= sizes.up_to;
+}
+
+/// Calls f(member, part) for this block's members. Each member has `parts` neighbouring blocks.
+template <class T, class F>
+__device__ void for_each_member(const Batch<T>& batch, SizeClass sizes, int parts, F f) {
+  const Index step = block_count() / parts;
+#pragma unroll 1
+  for (Index first = block_index() / parts; first < batch.count; first += step * kWarpSize) {
+    unsigned found = __ballot_sync(kAllLanes, is_in_class(batch, first + lane_index() * step, sizes));
+#pragma unroll 1
+    for (; found != 0; found &= found - 1) {
+      f(static_cast<int>(first + (__ffs(static_cast<int>(found)) - 1) * step), block_index() % parts);
+      __syncthreads();
+    }
+  }
+}
+
+/// Records a failure at step `failed` of the panel from column `first`, if it is the member's first.
+__device__ inline void record_info(int& info, int first, int failed) {
+  if (first == 0 || (failed != 0 && info == 0)) info = failed == 0 ? 0 : first + failed;
+}
+
+inline Index shared_bytes_per_block(const CudaQueue& queue) {
+  static PerDevice<int> bytes;
+  return bytes.get(queue, [&] { return device_attribute(queue, cudaDevAttrMaxSharedMemoryPerBlockOptin); });
+}
+
+inline int multiprocessors(const CudaQueue& queue) {
+  static PerDevice<int> count;
+  return count.get(queue, [&] { return device_attribute(queue, cudaDevAttrMultiProcessorCount); });
+}
+
+/// The grid for for_each_member. With mixed sizes most blocks may find nothing to do, so there are fewer.
+template <class T>
+Grid member_grid(const CudaQueue& queue, const Batch<T>& batch, int parts, int warps,
+                 std::size_t shared_bytes) {
+  const Index most =
+      batch.is_uniform() ? Index{INT_MAX} : multiprocessors(queue) * tuning<T>().batch.mixed_warps / warps;
+  return {std::clamp<Index>(most / parts, 1, batch.count) * parts, warps * kWarpSize, shared_bytes};
+}
+
+}  // namespace gabbro::cuda
