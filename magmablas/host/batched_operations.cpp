@@ -48,12 +48,7 @@ void trsm(TriangularView<T> A, MatrixView<T> B) {
 /// Applies LAPACK's swaps, if there are any, or undoes them.
 template <Scalar T>
 void swap_rows(MatrixView<T> B, const int* pivots, bool undo) {
-  for (Index col = 0; pivots != nullptr && col < B.cols(); ++col) {
-    for (Index step = 0; step < B.rows(); ++step) {
-      const Index k = undo ? B.rows() - 1 - step : step;
-      std::swap(B(k, col), B(pivots[k] - 1, col));
-    }
-  }
+  if (pivots != nullptr) device::laswp(kTeam, pivots, in_kernel(B), undo);
 }
 
 template <Scalar T>

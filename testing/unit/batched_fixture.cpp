@@ -79,7 +79,12 @@ void* Arrays::hold(const void* values, std::size_t bytes) {
   blocks_.push_back(
       {{block, [pinned = pinned_](void* owned) { pinned ? magma_free_pinned(owned) : magma_free(owned); }},
        bytes});
-  magma_setvector(static_cast<int>(bytes), 1, values, 1, block, 1, nullptr);
+  // No wait for each: on a GPU that several test processes share, a wait costs a time slice.
+  if (pinned_) {
+    std::copy_n(static_cast<const char*>(values), bytes, static_cast<char*>(block));
+  } else {
+    magma_setvector_async(static_cast<int>(bytes), 1, values, 1, block, 1, nullptr);
+  }
   return block;
 }
 
@@ -173,6 +178,7 @@ BatchedRun::BatchedRun(const Variant& variant, std::vector<Member> members, cons
   call.alpha = {-1.5, complex ? 0.25 : 0};
   call.beta = {0.75, complex ? -2.0 : 0};
   lay_out_pivots(setting.layout);
+  magma_queue_sync(nullptr);
 }
 
 Index BatchedRun::steps(Index member) const {

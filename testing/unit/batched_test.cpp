@@ -133,6 +133,24 @@ TEST_P(Batched, MoreMembersThanTheGpuHoldsAtOnce) {
   }
 }
 
+/// What only long batches, huge members or a full GPU would take.
+TEST_P(Batched, OtherBranchesOfTheTuning) {
+  if (!on_cuda()) GTEST_SKIP() << "needs the CUDA back end";
+  for (const bool strips_fit : {true, false}) {
+    Tuning values = tuning<double>();
+    values.batch.many_members = values.batch.lu_left_looking_members = values.batch.mixed_warps = 1;
+    values.batch.cholesky_spread_above = values.batch.cholesky_spread_per_member = 0;
+    if (!strips_fit) values.batch.strip_bytes = 1;
+    override_tuning(values);
+    for (const Variant& variant : variants({getrf, getrs, gesv, getri, potrf, posv, trsm})) {
+      if (variant.routine == trsm && pick(8) != 0) continue;
+      const Index most = variant.routine == getrf || pick(3) != 0 ? 140 : 16;
+      check_shape(variant, {1 + pick(most), 1 + pick(most), 1 + pick(pick(2) == 0 ? 8 : 40)}, 4);
+    }
+    check_shape({gesv, Form::vbatched}, {36, 36, 2}, 300);
+  }
+}
+
 TEST_P(Batched, TiesGoToTheFirstRow) {
   for (const Index n : kernel_orders()) {
     const Dense a = tied(n, n);
