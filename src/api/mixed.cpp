@@ -70,7 +70,7 @@ double solve_general(SolverCall& call, const Arguments<T>& arguments, Transposit
   return result.factor_seconds;
 }
 
-MixedPlan classical_plan(Index n) { return {single_accuracy(n), {Iteration::kClassical, kClassicalSteps}}; }
+MixedPlan classical_plan() { return {UpdateMath::kDefault, {Iteration::kClassical, kClassicalSteps}}; }
 
 IterationOptions gmres_options(Index n, Iteration iteration = Iteration::kGmres) {
   return {iteration, std::clamp<Index>(n, kClassicalSteps, 500)};
@@ -81,8 +81,8 @@ magma_int_t gesv(const char* routine, const Arguments<T>& arguments, magma_trans
                  magma_int_t* dipiv, magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     arguments.check({1, 2, 4, 8, 10});
-    solve_general(call, arguments, require_transposition(1, trans), ipiv, dipiv,
-                  classical_plan(arguments.A.rows()), -kClassicalSteps - 1);
+    solve_general(call, arguments, require_transposition(1, trans), ipiv, dipiv, classical_plan(),
+                  -kClassicalSteps - 1);
   });
 }
 
@@ -175,7 +175,7 @@ using I = magma_int_t;
     return gesv(__func__, GABBRO_ARGUMENTS(T, view_of(dworks, n, n, n).data()), trans, ipiv, dipiv, info); } \
   I magma_##p##posv_gpu(GABBRO_MIXED_POSV_PARAMETERS(T), T*, S* dworks, I* iter, I* info) { \
     return posv(__func__, GABBRO_ARGUMENTS(T, view_of(dworks, n, n, n).data()), uplo, info, \
-                [&] { return classical_plan(n); }); } \
+                [&] { return classical_plan(); }); } \
   I magma_##p##getrs_gpu(magma_trans_t trans, I n, I nrhs, S* dA, I ldda, I* dipiv, T* dB, I lddb, T* dX, I lddx, S*, I* info) { \
     return getrs(__func__, trans, view_of(dA, n, n, ldda), dipiv, view_of(dB, n, nrhs, lddb), view_of(dX, n, nrhs, lddx), info); }
 // clang-format on
@@ -184,7 +184,8 @@ GABBRO_DEFINE_MIXED(zc, magmaDoubleComplex, magmaFloatComplex)
 
 I magma_dsgesv_iteref_gpu(GABBRO_GESV_PARAMETERS(double, float), I* iter, I* info) {
   return gesv_iteref(__func__, GABBRO_ARGUMENTS(double, dworks), trans, ipiv, dipiv, info, nullptr, [&] {
-    return MixedPlan{single_accuracy(n), gmres_options(n)};
+    return MixedPlan{UpdateMath::kDefault,
+                     {Iteration::kGmres, automatic_plan(n, false).iteration.step_limit}};
   });
 }
 

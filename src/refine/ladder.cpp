@@ -8,6 +8,7 @@
 #include "core/tuning.hpp"
 #include "lu/factor.hpp"
 #include "lu/permutation.hpp"
+#include "magmablas/update.hpp"
 
 namespace gabbro {
 namespace {
@@ -73,10 +74,9 @@ class Ladder {
   }
 
   std::vector<Rung> rungs() {
-    if (plan_.math) return {{*plan_.math}};
-    const Rung accurate{single_accuracy(n_)};
-    if (accurate.math == UpdateMath::kStrict || !half_should_converge()) return {accurate};
-    return {{UpdateMath::kHalf, false}, accurate};
+    const Rung accurate{choose_math<S>(queue_, plan_.math.value_or(UpdateMath::kDefault), n_)};
+    if (plan_.math || accurate.math == UpdateMath::kStrict || !half_should_converge()) return {accurate};
+    return {{UpdateMath::kHalf, false}, {accurate.math, false}};
   }
 
   /// FP16 factors of an ordinary general matrix need more steps than they save. A dominant diagonal makes
@@ -168,11 +168,6 @@ class Ladder {
 };
 
 }  // namespace
-
-UpdateMath single_accuracy(Index order) {
-  return strict_math() || order <= tuning<float>().split_update_above ? UpdateMath::kStrict
-                                                                      : UpdateMath::kSplitHalf;
-}
 
 MixedPlan automatic_plan(Index order, bool positive_definite) {
   // A step reads n^2 entries and a factorisation makes n^3 products, Cholesky half as many as LU.

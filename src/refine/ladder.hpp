@@ -28,9 +28,6 @@ struct MixedResult {
   double factor_seconds = 0;
 };
 
-/// The fastest update that is as accurate as single precision, and that GABBRO_MATH allows.
-UpdateMath single_accuracy(Index order);
-
 /// The ladder, with as many steps as are worth taking before a solve in double precision.
 MixedPlan automatic_plan(Index order, bool positive_definite);
 
