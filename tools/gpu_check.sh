@@ -2,7 +2,7 @@
 # Runs the unit tests on the GPU with both sets of kernels, then compute-sanitizer on the kernels' tests.
 # Needs only the build folder's binaries, which may have been copied from another machine.
 # Usage: tools/gpu_check.sh BUILD_FOLDER [tests] [memcheck] [racecheck]    (default: all three)
-# GABBRO_KERNELS picks one set of kernels, and KERNEL_TESTS is a GoogleTest filter for the sanitizer.
+# GABBRO_KERNELS picks one set of kernels, and KERNEL_TESTS replaces the sanitizer's GoogleTest filter.
 set -uo pipefail
 
 binary=${1:-}/testing/unit/gabbro_tests
@@ -34,6 +34,11 @@ in_shards() {
   return $status
 }
 
+# racecheck is a thousand times slower than the kernels, so it takes small tests that reach each of them.
+racing=('KernelLuPanel.Ties*' 'KernelCholeskyPanel.TheFirst*' 'KernelSubstitute.'{Dominant,OneColumn,Tiles}'*'
+  'KernelProduct.OfStaged*' 'KernelHalfUpdate.Nan*' 'Kernel'{Rows,Residual,PointerArrays}'.*' 'Refinement.Gmres*')
+declare -A filters=([memcheck]='Kernel*:Refinement.Gmres*' [racecheck]=$(IFS=: && echo "${racing[*]}"))
+
 cores=$(nproc)
 failed=()
 for check in "$@"; do
@@ -41,7 +46,7 @@ for check in "$@"; do
     tests) command=($(((cores + 2) / 3)) env OPENBLAS_NUM_THREADS=3 "$binary") ;;
     memcheck | racecheck)
       command=("$cores" env OPENBLAS_NUM_THREADS=1 compute-sanitizer --tool "$check" --error-exitcode 1 "$binary"
-        "--gtest_filter=${KERNEL_TESTS:-Kernel*}")
+        "--gtest_filter=${KERNEL_TESTS:-${filters[$check]}}")
       ;;
     *) echo "Unknown check '$check': it takes tests, memcheck or racecheck" >&2 && exit 2 ;;
   esac

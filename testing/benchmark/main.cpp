@@ -20,14 +20,15 @@ bool passed(const Result& result, Precision precision) {
   return result.error && within_tolerance(*result.error, precision);
 }
 
-const char* status_of(const Row& row) {
+/// `plain_error` is that of the peer without refinement.
+const char* status_of(const Row& row, double plain_error) {
   const Precision precision = row.problem.a.precision;
   if (!passed(row.gabbro, precision)) return "failed";
   if (!row.peer) return "ok";
   if (!passed(*row.peer, precision)) return "peer-failed";
   // The tolerance grows with n until, in single precision, it would pass a factor that is 1% wrong.
   const double floor = unit_roundoff(precision) / static_cast<double>(row.problem.a.cols);
-  const double usual = std::max(row.peer->error.value_or(0), floor);
+  const double usual = std::max(plain_error, floor);
   const double stopping_rule = row.gabbro.steps >= 0 ? floor * std::sqrt(row.problem.a.cols) : 0;
   return row.gabbro.error > std::max(kDefaultTolerance * usual, stopping_rule) ? "inexact" : "ok";
 }
@@ -170,7 +171,7 @@ class Benchmark {
       fill_random(device_, problem.b, kRightHandSideSeed);
     };
     for (const Kind kind : problem.method == Method::lu ? sweep.kinds : std::vector{Kind::spd}) {
-      const bool spectral = kind >= Kind::svd;
+      const bool spectral = kind >= Kind::laplacian;
       for (const double condition : spectral ? sweep.conditions : std::vector{1.0}) {
         fill_kind(device_, original, kind, condition);
         for (const std::optional<Index>& count : sweep.right_hand_sides) {
@@ -183,9 +184,11 @@ class Benchmark {
     }
   }
 
-  /// For a whole solve, the peer is the fastest of cuSOLVER's ways that passes the check.
-  void measure_peer(const Trial& trial, Row& row) {
+  /// For a whole solve, the peer is the fastest of cuSOLVER's ways that passes the check. Returns the error
+  /// of its plain way.
+  double measure_peer(const Trial& trial, Row& row) {
     Result fastest = peer_->measure(stopwatch_, trial);
+    const double plain_error = fastest.error.value_or(0);
     if (trial.problem.steps == Steps::both) {
       row.refining_peers = {peer_->measure_refinement(stopwatch_, trial, /*from_half=*/false),
                             peer_->measure_refinement(stopwatch_, trial, /*from_half=*/true)};
@@ -195,6 +198,7 @@ class Benchmark {
         fastest = *other;
     }
     row.peer = fastest;
+    return plain_error;
   }
 
   void compare(const Trial& trial, const std::vector<Mode>& modes, Kind kind = Kind::uniform,
@@ -204,7 +208,7 @@ class Benchmark {
     row.problem = problem;
     row.matrix = kind_name(kind);
     row.condition = condition;
-    if (peer_) measure_peer(trial, row);
+    const double plain_error = peer_ ? measure_peer(trial, row) : 0;
     for (const Mode mode : modes) {
       if (is_mixed(mode) && (problem.steps != Steps::both || !has_mixed_routine(problem, mode))) continue;
       const std::string& folder = options_.timeline_folder;
@@ -213,7 +217,7 @@ class Benchmark {
       row.gabbro =
           stopwatch_.measure_gabbro(trial, gabbro_runner(problem, mode, options_.block_size), timeline);
       row.ceiling_fraction = ceilings_.fraction(problem, row.gabbro.seconds);
-      row.status = status_of(row);
+      row.status = status_of(row, plain_error);
       ++rows_;
       if (row.status != "ok") ++failures_;
       print(row);

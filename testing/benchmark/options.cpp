@@ -8,7 +8,7 @@
 namespace gabbro::testing::benchmark {
 namespace {
 
-constexpr const char* kKindNames = "uniform positive normal dominant svd spd";
+constexpr const char* kKindNames = "uniform positive normal dominant laplacian svd spd";
 constexpr const char* kUsualSizes = "256,613,1024,2047,3333,4096,6999,8192,13333,16384,19997";
 
 constexpr std::array kStandardSweeps{
@@ -22,11 +22,12 @@ constexpr std::array kStandardSweeps{
     "-r getrs,potrs -p s,d,c,z --trans N,C --nrhs 1,16,256 -n 6001,11111",
     "-r getrs,potrs --trans N,T -n 20000",
     "-r gesv -m gpu,solve --matrices uniform,normal,dominant -n 12000,16384",
-    "-r gesv -m solve --matrices uniform,dominant -n 30011",
+    "-r gesv -m solve --matrices uniform,normal,dominant -n 30011",
     "-r gesv -p z -m solve -n 12000,16384",
     "-r posv --uplo L -m gpu,solve -n 16384,25001",
-    "-r gesv,posv --uplo L -m gpu,solve -n 32,256,2048,4096,8192,10000",
+    "-r gesv,posv -p d,z --uplo L -m gpu,solve -n 1,8,32,256,2048,4096,6000,8192,10000",
     "-r gesv -m gpu,solve --matrices svd --cond 1e1,1e3,1e5,1e6,3e6,1e7,1e9,1e12 -n 16384",
+    "-r gesv -m gpu,solve --matrices laplacian --cond 1e9,1e13 -n 16384",
 };
 
 constexpr const char* kUsage = R"(Usage: gabbro_benchmark [SWEEP [+ SWEEP]...] [OPTIONS]
@@ -41,8 +42,9 @@ A sweep is any of these comma-separated lists, and runs all their combinations:
   --uplo L,U                              (L,U)
   --trans N,T,C                           of getrs (N)
   --nrhs K,n                              (1)
-  --matrices uniform,positive,normal,dominant,svd,spd  of gesv (uniform); posv's is spd
-  --cond X                                the condition number of svd and spd (1e4)
+  --matrices uniform,positive,normal,dominant,laplacian,svd,spd
+                                          of gesv (uniform); posv's is spd
+  --cond X                                the condition number of the last three (1e4)
 Options:
   --csv FILE       also write the rows to FILE
   --timeline DIR   write a Perfetto trace of one more run of each row into DIR

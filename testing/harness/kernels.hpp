@@ -81,7 +81,7 @@ struct RandomFill {
 
 /// Uniform on (-1, 1) or on (0, 1); standard normal; uniform with the diagonal n; and a geometric spectrum
 /// between two orthogonal matrices, or between one and its transpose.
-enum class Kind { uniform, positive, normal, dominant, svd, spd };
+enum class Kind { uniform, positive, normal, dominant, laplacian, svd, spd };
 
 /// Fills a square matrix; for a kind with a spectrum, with that on the diagonal in a scrambled order.
 struct KindFill {
@@ -95,6 +95,7 @@ struct KindFill {
     Wide value = random.draw(row, col);
     if (kind == Kind::positive) value = {fabs(value.re), fabs(value.im)};
     if (kind == Kind::dominant && row == col) value = {static_cast<double>(n), 0};
+    if (kind == Kind::laplacian) value = {laplacian(row, col), 0};
     if (kind == Kind::normal) {
       const double radius = sqrt(-2 * log(fmax(fabs(value.re), 0x1p-63)));
       value = {radius * cos(M_PI * value.im), radius * sin(M_PI * value.im)};
@@ -104,6 +105,18 @@ struct KindFill {
       value = {row == col ? pow(condition, -position) : 0, 0};
     }
     store(random.a, row, col, value);
+  }
+
+  /// Separate random graphs, shifted by amounts from 1 down to 1 / condition: dominant, and yet
+  /// ill-conditioned.
+  GABBRO_ANYWHERE double laplacian(Index row, Index col) const {
+    constexpr Index kGraphs = 64;
+    if (row % kGraphs != col % kGraphs) return 0;
+    if (row != col) return -fabs(random.draw(row, col).re);
+    double degree = 0;
+    for (Index other = row % kGraphs; other < random.a.cols; other += kGraphs)
+      degree += other == row ? 0 : fabs(random.draw(row, other).re);
+    return fmax(degree, 1.0) * (1 + pow(condition, -static_cast<double>(row % kGraphs) / (kGraphs - 1)));
   }
 };
 
