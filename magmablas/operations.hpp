@@ -45,9 +45,13 @@ class Operations {
   virtual void gather_rows(Queue& queue, ConstView<T> source, const int* rows,
                            MatrixView<T> target) const = 0;
 
-  /// Copies a matrix unless `info`, in device memory, is set by then.
-  virtual void copy_unless(Queue& queue, const int* info, ConstView<T> source,
-                           MatrixView<T> target) const = 0;
+  /// Copies a matrix that may be transposed to one that is not, unless there is an `info`, in device memory,
+  /// and it is set by then.
+  virtual void copy(Queue& queue, ConstView<T> source, MatrixView<T> target, const int* info) const = 0;
+
+  /// Copies a column between device and pinned memory without a copy engine, which serves one queue for as
+  /// long as that has work.
+  virtual void copy_indices(Queue& queue, ConstView<int> source, MatrixView<int> target) const = 0;
 
   /// The most columns that factor_lu_panel takes with this many rows.
   [[nodiscard]] virtual Index lu_panel_width(Queue& queue, Index rows) const = 0;

@@ -46,7 +46,8 @@ UpdateMath choose_math([[maybe_unused]] Queue& queue, UpdateMath math, Index ord
 }
 
 template <Scalar T>
-StagingBuffer<T>::StagingBuffer(Context& context, UpdateMath math, Index rows, Index depth) : math_(math) {
+StagingBuffer<T>::StagingBuffer(Context& context, UpdateMath math, Index rows, Index depth)
+    : math_(math), depth_(depth) {
 #ifdef MAGMA_HAVE_CUDA
   if (math != UpdateMath::kStrict && backend().kind() == BackendKind::kCuda) {
     packed_ = context.matrix<HalfChunk>(Memory::kDevice, rows, cuda::packed_width<T>(math, depth));
@@ -58,7 +59,7 @@ StagingBuffer<T>::StagingBuffer(Context& context, UpdateMath math, Index rows, I
 
 template <Scalar T>
 UpdateOperand<T> StagingBuffer<T>::stage(Queue& queue, ConstView<T> A, Index first) const {
-  if (A.empty() || (copy_.empty() && packed_.empty())) return {A};
+  if (A.empty() || A.cols() > depth_) return {A};
   const Range rows{first, first + A.rows()};
 #ifdef MAGMA_HAVE_CUDA
   if constexpr (SingleScalar<T>) {

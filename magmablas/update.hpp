@@ -2,6 +2,7 @@
 
 // The trailing update of a factorisation, in each kind of arithmetic.
 
+#include "core/cyclic.hpp"
 #include "magmablas/half_format.hpp"
 #include "runtime/context.hpp"
 
@@ -23,8 +24,15 @@ class StagingBuffer {
   /// Uses the buffer's rows from `first` on. A must not change while updates read the result.
   [[nodiscard]] UpdateOperand<T> stage(Queue& queue, ConstView<T> A, Index first = 0) const;
 
+  /// The terms of a product of any depth, in the slices that `stage` takes. Strict products are fastest whole
+  /// and unstaged.
+  [[nodiscard]] std::vector<Range> slices(Index depth) const {
+    return pieces({0, depth}, math_ == UpdateMath::kStrict ? depth : depth_);
+  }
+
  private:
   UpdateMath math_ = UpdateMath::kStrict;
+  Index depth_ = 0;
   MatrixView<T> copy_;
   MatrixView<HalfChunk> packed_;
 };

@@ -5,6 +5,8 @@ add_library(gabbro_objects OBJECT
   core/tuning.cpp
   runtime/backend.cpp
   runtime/context.cpp
+  runtime/copy_crew.cpp
+  runtime/courier.cpp
   runtime/cpu.cpp
   runtime/host_backend.cpp
   runtime/host_queue.cpp
@@ -20,7 +22,10 @@ add_library(gabbro_objects OBJECT
   refine/ladder.cpp
   refine/linear_system.cpp
   refine/refiner.cpp
-  cholesky/factor.cpp)
+  cholesky/factor.cpp
+  cholesky/steps.cpp
+  out_of_core/streamer.cpp
+  out_of_core/strip_solver.cpp)
 set_target_properties(gabbro_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden

@@ -57,6 +57,14 @@ typedef enum GABBRO_ANY_INT {
 GABBRO_API magma_int_t gabbro_set_math(gabbro_math_t math);
 GABBRO_API gabbro_math_t gabbro_get_math(void);
 
+/// Hears how much of a factorisation's arithmetic is done: a fraction that rises to 1.
+typedef void (*gabbro_progress_t)(double fraction, void* data);
+
+/// Has this thread's factorisations call `callback` after each panel, on this thread, until it is set to
+/// NULL. A solver that factors more than once starts again from 0. The callback should be quick, and must not
+/// throw.
+GABBRO_API void gabbro_set_progress(gabbro_progress_t callback, void* data);
+
 /// Starts to record the steps of this thread's calls.
 GABBRO_API void gabbro_timeline_start(void);
 

@@ -17,7 +17,7 @@ class PerDevice {
  public:
   template <class Make>
   const Value& get(const CudaQueue& queue, Make make) {
-    Slot& slot = slots_.at(static_cast<std::size_t>(queue.device()));
+    Slot& slot = slots_.at(static_cast<std::size_t>(gpu_of(queue.device())));
     std::call_once(slot.made, [&] { slot.value = make(); });
     return slot.value;
   }
@@ -32,7 +32,7 @@ class PerDevice {
 
 inline int device_attribute(const CudaQueue& queue, cudaDeviceAttr attribute) {
   int value = 0;
-  check(cudaDeviceGetAttribute(&value, attribute, queue.device()));
+  check(cudaDeviceGetAttribute(&value, attribute, gpu_of(queue.device())));
   return value;
 }
 

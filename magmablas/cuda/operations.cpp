@@ -69,8 +69,15 @@ class CudaOperations final : public Operations<T> {
     if (!target.empty()) cuda::gather_rows<T>(cuda_queue(queue), source, rows, target);
   }
 
-  void copy_unless(Queue& queue, const int* info, ConstView<T> source, MatrixView<T> target) const override {
+  void copy(Queue& queue, ConstView<T> source, MatrixView<T> target, const int* info) const override {
     if (!target.empty()) cuda::copy<T>(cuda_queue(queue), source, target, info);
+  }
+
+  void copy_indices(Queue& queue, ConstView<int> source, MatrixView<int> target) const override {
+    // The kernel only moves bits.
+    const Index count = source.rows();
+    cuda::copy<float>(cuda_queue(queue), {reinterpret_cast<const float*>(source.data()), count, 1, count},
+                      {reinterpret_cast<float*>(target.data()), count, 1, count});
   }
 
   [[nodiscard]] Index lu_panel_width(Queue& queue, Index rows) const override {

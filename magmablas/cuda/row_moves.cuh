@@ -32,12 +32,11 @@ __device__ RowMove trace_swaps(const int* pivots, int first, int count) {
   return {has_own_thread ? target : source, target};
 }
 
-/// Carries out the block's moves in the columns from `begin` up to `end` of a column-major matrix, Batch at a
-/// time.
+/// Carries out the block's moves in the columns from `begin` up to `end`, Batch at a time.
 template <int Batch, class T>
 __device__ void move_rows(const Strided<T>& A, int begin, int end, RowMove move) {
-  const T* from = A.data + move.source + begin * A.col_stride;
-  T* to = A.data + move.target + begin * A.col_stride;
+  const T* from = A.data + move.source * A.row_stride + begin * A.col_stride;
+  T* to = A.data + move.target * A.row_stride + begin * A.col_stride;
 #pragma unroll 1
   for (; begin < end; begin += Batch) {
     const int count = move.source == move.target ? 0 : end - begin;

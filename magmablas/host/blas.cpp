@@ -28,18 +28,6 @@ auto cblas(const T& scalar) {
   }
 }
 
-/// OpenBLAS multiplies by the reciprocals of the diagonal, which overflow where dividing would not.
-template <Scalar T>
-bool reciprocals_are_safe(TriangularView<T> A) {
-  if (A.diagonal == Diagonal::kUnit) return true;
-  constexpr Real<T> kLeast = std::numeric_limits<Real<T>>::min();
-  for (Index k = 0; k < A.order(); ++k) {
-    const Real<T> size = std::abs(A.matrix(k, k));
-    if (size < kLeast || size > 1 / kLeast) return false;
-  }
-  return true;
-}
-
 template <Scalar T>
 void substitute_by_division(TriangularView<T> A, MatrixView<T> B) {
   const auto a = [&](Index i, Index k) {
@@ -98,6 +86,17 @@ void subtract_hermitian_product(ConstView<T> A, MatrixView<T> C) {
 }
 
 template <Scalar T>
+bool reciprocals_are_safe(TriangularView<T> A) {
+  if (A.diagonal == Diagonal::kUnit) return true;
+  constexpr Real<T> kLeast = std::numeric_limits<Real<T>>::min();
+  for (Index k = 0; k < A.order(); ++k) {
+    const Real<T> size = std::abs(std::real(A.matrix(k, k))) + std::abs(std::imag(A.matrix(k, k)));
+    if (!(size >= 2 * kLeast && size <= 1 / kLeast)) return false;
+  }
+  return true;
+}
+
+template <Scalar T>
 void substitute(TriangularView<T> A, MatrixView<T> B) {
   if (B.empty()) return;
   if (!reciprocals_are_safe(A)) {
@@ -120,6 +119,7 @@ void swap_rows(MatrixView<T> A, const int* pivots, Range steps) {
 #define GABBRO_INSTANTIATE(T)                                                   \
   template void subtract_product<T>(ConstView<T>, ConstView<T>, MatrixView<T>); \
   template void subtract_hermitian_product<T>(ConstView<T>, MatrixView<T>);     \
+  template bool reciprocals_are_safe<T>(TriangularView<T>);                     \
   template void substitute<T>(TriangularView<T>, MatrixView<T>);                \
   template void swap_rows<T>(MatrixView<T>, const int*, Range);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)

@@ -18,6 +18,10 @@ void substitute(TriangularView<T> A, MatrixView<T> B);
 template <Scalar T>
 void swap_rows(MatrixView<T> A, const int* pivots, Range steps);
 
+/// OpenBLAS multiplies by the reciprocals of a diagonal, which overflow where dividing would not.
+template <Scalar T>
+bool reciprocals_are_safe(TriangularView<T> A);
+
 /// While any of these exists OpenBLAS runs each call on the calling thread alone; then it gets its count
 /// back.
 class SerialBlas {

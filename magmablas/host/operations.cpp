@@ -25,38 +25,45 @@ template <Scalar T>
 class HostOperations final : public Operations<T> {
  public:
   void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
-    host_queue(queue).enqueue([=] { cpu::subtract_product<T>(A, B, C); });
+    host_queue(queue, {A.data(), B.data(), C.data()}).enqueue([=] { cpu::subtract_product<T>(A, B, C); });
   }
 
   void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const override {
-    host_queue(queue).enqueue([=] { cpu::subtract_hermitian_product<T>(A, C); });
+    host_queue(queue, {A.data(), C.data()}).enqueue([=] { cpu::subtract_hermitian_product<T>(A, C); });
   }
 
   /// Always copies, so that the tests see a buffer that is reused too early.
   ConstView<T> stage(Queue& queue, ConstView<T> A, MatrixView<T> buffer) const override {
     const MatrixView<T> copy = staged_form<T>(A, buffer);
     const bool conjugates = A.is_conjugated() != copy.is_conjugated();
-    host_queue(queue).enqueue(
-        [=] { assign(copy, [&](Index i, Index j) { return conjugates ? conjugate(A(i, j)) : A(i, j); }); });
+    host_queue(queue, {A.data(), buffer.data()}).enqueue([=] {
+      assign(copy, [&](Index i, Index j) { return conjugates ? conjugate(A(i, j)) : A(i, j); });
+    });
     return copy;
   }
 
   void substitute(Queue& queue, TriangularView<T> A, MatrixView<T> B) const override {
-    host_queue(queue).enqueue([=] { cpu::substitute(A, B); });
+    host_queue(queue, {A.matrix.data(), B.data()}).enqueue([=] { cpu::substitute(A, B); });
   }
 
   void swap_rows(Queue& queue, MatrixView<T> A, const int* pivots, Range steps) const override {
-    host_queue(queue).enqueue([=] { cpu::swap_rows(A, pivots, steps); });
+    host_queue(queue, {A.data(), pivots}).enqueue([=] { cpu::swap_rows(A, pivots, steps); });
   }
 
   void gather_rows(Queue& queue, ConstView<T> source, const int* rows, MatrixView<T> target) const override {
-    host_queue(queue).enqueue([=] { assign(target, [&](Index i, Index j) { return source(rows[i], j); }); });
+    host_queue(queue, {source.data(), rows, target.data()}).enqueue([=] {
+      assign(target, [&](Index i, Index j) { return source(rows[i], j); });
+    });
   }
 
-  void copy_unless(Queue& queue, const int* info, ConstView<T> source, MatrixView<T> target) const override {
-    host_queue(queue).enqueue([=] {
-      if (*info == 0) assign(target, source);
+  void copy(Queue& queue, ConstView<T> source, MatrixView<T> target, const int* info) const override {
+    host_queue(queue, {info, source.data(), target.data()}).enqueue([=] {
+      if (info == nullptr || *info == 0) assign(target, source);
     });
+  }
+
+  void copy_indices(Queue& queue, ConstView<int> source, MatrixView<int> target) const override {
+    host_queue(queue, {source.data(), target.data()}).copy<int>(source, target);
   }
 
   [[nodiscard]] Index lu_panel_width(Queue& /*queue*/, Index /*rows*/) const override {
@@ -65,12 +72,13 @@ class HostOperations final : public Operations<T> {
 
   void factor_lu_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const override {
     int* const pivots = output.pivots == nullptr ? nullptr : output.pivots + output.offset;
-    host_queue(queue).enqueue(
-        [=] { record_failure(output, cpu::factor_lu_panel(A, pivots, output.offset)); });
+    host_queue(queue, {A.data(), output.info, pivots}).enqueue([=] {
+      record_failure(output, cpu::factor_lu_panel(A, pivots, output.offset));
+    });
   }
 
   void factor_cholesky_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const override {
-    host_queue(queue).enqueue([=] {
+    host_queue(queue, {A.data(), output.info}).enqueue([=] {
       const auto [square, below] = A.all_rows().split_after(A.cols());
       const MatrixView<T> A11 = A.rows(square);
       const MatrixView<T> A21 = A.rows(below);

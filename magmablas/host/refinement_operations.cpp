@@ -54,7 +54,7 @@ class HostRefinementOperations final : public RefinementOperations<T> {
  public:
   void residual(Queue& queue, SystemMatrix<T> A, ConstView<T> X, ConstView<T> B, MatrixView<T> R,
                 MatrixView<Real<T>> bounds) const override {
-    host_queue(queue).enqueue([=] {
+    host_queue(queue, {A.entries.data(), X.data(), B.data(), R.data()}).enqueue([=] {
       for (Range col{0, 1}; col.begin < X.cols(); col = {col.end, col.end + 1})
         residual_of_column<T>(A, X.cols(col), B.cols(col), R.cols(col), bounds.cols(col));
     });

@@ -10,9 +10,11 @@ target_sources(gabbro_objects PRIVATE
   door.cpp
   errors.cpp
   extensions.cpp
+  host_memory.cpp
   lu.cpp
   memory.cpp
   mixed.cpp
+  multi_device.cpp
   pointer_arrays.cpp
   printing.cpp
   queues.cpp

@@ -1,18 +1,17 @@
 // Transfers between a host matrix and its block-cyclic parts.
 
-#include <cstdint>
 #include <type_traits>
 
 #include "api/door.hpp"
+#include "core/cyclic.hpp"
 
 namespace gabbro {
 namespace {
 
-enum class Dealt : std::uint8_t { kColumns, kRows };
-
 /// Calls step(queue) with the device of one part current. A null queue is that device's default stream.
 template <class Step>
 void on_part(const magma_queue_t* queues, Index part, const Step& step) {
+  require(queues[part] != nullptr || part < backend().device_count(), 1, "ngpu", part + 1);
   const DeviceScope scope(queues[part] == nullptr ? narrow(part) : from_handle(queues[part]).device());
   step(from_handle(queues[part]));
 }
@@ -37,14 +36,12 @@ void transfer_cyclic(const char* routine, Dealt dealt, Index ngpu, Index m, Inde
       return dealt == Dealt::kRows ? matrix.rows(range) : matrix.cols(range);
     };
     const Index length = dealt == Dealt::kRows ? m : n;
-    const Index blocks = ceil_div(length, nb);
-    for (Index block = 0; block < blocks; ++block) {
-      const Range global = Range{block * nb, length}.split_after(nb).first;
-      const Index local_begin = block / ngpu * nb;
-      const auto in_whole = blocks_of(MatrixView(hA, m, n, lda), global);
-      const auto in_part =
-          blocks_of(MatrixView(dA[block % ngpu], m, n, ldda), {local_begin, local_begin + global.size()});
-      on_part(queues, block % ngpu, [&](Queue& queue) {
+    const CyclicLayout layout{nb, narrow(ngpu)};
+    for (const Range block : layout.blocks({0, length})) {
+      const int part = layout.owner_of(block.begin);
+      const auto in_whole = blocks_of(MatrixView(hA, m, n, lda), block);
+      const auto in_part = blocks_of(MatrixView(dA[part], m, n, ldda), layout.local(part, block));
+      on_part(queues, part, [&](Queue& queue) {
         if constexpr (kScatters) {
           queue.copy(in_whole, in_part);
         } else {
@@ -52,7 +49,7 @@ void transfer_cyclic(const char* routine, Dealt dealt, Index ngpu, Index m, Inde
         }
       });
     }
-    for (Index part = 0; part < std::min(ngpu, blocks); ++part)
+    for (Index part = 0; part < std::min(ngpu, ceil_div(length, nb)); ++part)
       on_part(queues, part, [](Queue& queue) { queue.sync(); });
   });
 }

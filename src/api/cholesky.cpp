@@ -1,7 +1,6 @@
-#include "api/solver_call.hpp"
+#include "api/host_memory.hpp"
 #include "cholesky/factor.hpp"
 #include "cholesky/solve.hpp"
-#include "core/tuning.hpp"
 
 namespace gabbro {
 namespace {
@@ -25,19 +24,27 @@ Triangle check_potrs(magma_uplo_t uplo, MatrixView<T> A, MatrixView<T> B) {
 }
 
 template <class T>
-void factor(SolverCall& call, Triangle triangle, MatrixView<T> A, Residence residence,
-            const FactorOptions& options, const std::optional<WorkArguments>& work = {}) {
-  if (!call.start(A.rows(), A.cols(), work)) return;
-  const MatrixView<T> dA = call.to_device(A, residence);
-  call.report(factor_cholesky(call.context(), triangle, dA, options));
-  call.to_caller(dA, A);
+void factor(SolverCall& call, Triangle triangle, MatrixView<T> dA, const FactorOptions& options,
+            const std::optional<WorkArguments>& work = {}) {
+  if (call.start(dA.rows(), dA.cols(), work))
+    call.report(factor_cholesky(call.context(), triangle, dA, options));
 }
 
 template <class T>
-magma_int_t potrf(const char* routine, magma_uplo_t uplo, MatrixView<T> A, Residence residence,
-                  PanelPlace panels, magma_int_t* info) {
-  return SolverCall::run(
-      routine, info, [&](SolverCall& call) { factor(call, check_potrf(uplo, A), A, residence, {panels}); });
+magma_int_t potrf(const char* routine, magma_uplo_t uplo, MatrixView<T> A, magma_int_t* info,
+                  std::optional<Index> ngpu = {}) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    HostProblem<T> problem{{check_potrf(uplo, A)}, A, 3};
+    if (ngpu) problem.devices = require_devices(*ngpu);
+    run_in_host_memory(call, problem);
+  });
+}
+
+template <class T>
+magma_int_t potrf_gpu(const char* routine, magma_uplo_t uplo, MatrixView<T> dA, PanelPlace panels,
+                      magma_int_t* info) {
+  return SolverCall::run(routine, info,
+                         [&](SolverCall& call) { factor(call, check_potrf(uplo, dA), dA, {panels}); });
 }
 
 template <class T>
@@ -46,7 +53,7 @@ magma_int_t potrf_expert(const char* routine, magma_uplo_t uplo, MatrixView<T> d
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     const Triangle triangle = check_potrf(uplo, dA);
     require_block_size(6, "nb", nb);
-    factor(call, triangle, dA, Residence::kDevice, {require_mode(7, mode), nb});
+    factor(call, triangle, dA, {require_mode(7, mode), nb});
   });
 }
 
@@ -58,15 +65,14 @@ magma_int_t potrf_work(const char* routine, magma_uplo_t uplo, MatrixView<T> dA,
     const PanelPlace panels = require_mode(6, mode);
     require_block_size(7, "nb", nb);
     require_block_size(8, "recnb", recnb);
-    if (!work.answer_query()) factor(call, triangle, dA, Residence::kDevice, {panels, nb}, work);
+    if (!work.answer_query()) factor(call, triangle, dA, {panels, nb}, work);
   });
 }
 
 magma_int_t potrf_half(const char* routine, magma_uplo_t uplo, MatrixView<float> dA, magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     require(uplo == MagmaLower, 1, "uplo", uplo);
-    factor(call, check_potrf(uplo, dA), dA, Residence::kDevice,
-           {.panels = PanelPlace::kDevice, .math = UpdateMath::kHalf});
+    factor(call, check_potrf(uplo, dA), dA, {.panels = PanelPlace::kDevice, .math = UpdateMath::kHalf});
   });
 }
 
@@ -83,17 +89,19 @@ magma_int_t potrs(const char* routine, magma_uplo_t uplo, MatrixView<T> dA, Matr
 
 template <class T>
 magma_int_t posv(const char* routine, magma_uplo_t uplo, MatrixView<T> A, MatrixView<T> B,
-                 Residence residence, magma_int_t* info) {
+                 magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
-    const Triangle triangle = check_potrs(uplo, A, B);
-    if (!call.start(B.rows(), B.cols())) return;
-    const MatrixView<T> dA = call.to_device(A, residence);
-    const MatrixView<T> dB = call.to_device(B, residence);
-    if (call.report(factor_cholesky(call.context(), triangle, dA, {}))) {
+    run_in_host_memory<T>(call, {{check_potrs(uplo, A, B)}, A, 4, B});
+  });
+}
+
+template <class T>
+magma_int_t posv_gpu(const char* routine, magma_uplo_t uplo, MatrixView<T> dA, MatrixView<T> dB,
+                     magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    const Triangle triangle = check_potrs(uplo, dA, dB);
+    if (call.start(dB.rows(), dB.cols()) && call.report(factor_cholesky(call.context(), triangle, dA, {})))
       solve_cholesky<T>(call.context().critical(), triangle, dA, dB);
-      call.to_caller(dB, B);
-    }
-    call.to_caller(dA, A);
   });
 }
 
@@ -106,11 +114,13 @@ using I = magma_int_t;
 // clang-format off
 #define GABBRO_DEFINE_CHOLESKY(p, T) \
   I magma_##p##potrf(magma_uplo_t uplo, I n, T* A, I lda, I* info) { \
-    return potrf(__func__, uplo, view_of(A, n, n, lda), Residence::kHost, PanelPlace::kWhereHidden, info); } \
+    return potrf(__func__, uplo, view_of(A, n, n, lda), info); } \
+  I magma_##p##potrf_m(I ngpu, magma_uplo_t uplo, I n, T* A, I lda, I* info) { \
+    return potrf(__func__, uplo, view_of(A, n, n, lda), info, ngpu); } \
   I magma_##p##potrf_gpu(magma_uplo_t uplo, I n, T* dA, I ldda, I* info) { \
-    return potrf(__func__, uplo, view_of(dA, n, n, ldda), Residence::kDevice, PanelPlace::kWhereHidden, info); } \
+    return potrf_gpu(__func__, uplo, view_of(dA, n, n, ldda), PanelPlace::kWhereHidden, info); } \
   I magma_##p##potrf_native(magma_uplo_t uplo, I n, T* dA, I ldda, I* info) { \
-    return potrf(__func__, uplo, view_of(dA, n, n, ldda), Residence::kDevice, PanelPlace::kDevice, info); } \
+    return potrf_gpu(__func__, uplo, view_of(dA, n, n, ldda), PanelPlace::kDevice, info); } \
   I magma_##p##potrf_expert_gpu(magma_uplo_t uplo, I n, T* dA, I ldda, I* info, I nb, magma_mode_t mode) { \
     return potrf_expert(__func__, uplo, view_of(dA, n, n, ldda), nb, mode, info); } \
   I magma_##p##potrf_expert_gpu_work(magma_uplo_t uplo, I n, T* dA, I ldda, I* info, magma_mode_t mode, I nb, I recnb, \
@@ -124,10 +134,9 @@ using I = magma_int_t;
     return potrs(__func__, uplo, view_of(dA, n, n, ldda), view_of(dB, n, nrhs, lddb), info, \
                  WorkArguments{lwork_host, lwork_device, &queue, 1}); } \
   I magma_##p##posv(magma_uplo_t uplo, I n, I nrhs, T* A, I lda, T* B, I ldb, I* info) { \
-    return posv(__func__, uplo, view_of(A, n, n, lda), view_of(B, n, nrhs, ldb), Residence::kHost, info); } \
+    return posv(__func__, uplo, view_of(A, n, n, lda), view_of(B, n, nrhs, ldb), info); } \
   I magma_##p##posv_gpu(magma_uplo_t uplo, I n, I nrhs, T* dA, I ldda, T* dB, I lddb, I* info) { \
-    return posv(__func__, uplo, view_of(dA, n, n, ldda), view_of(dB, n, nrhs, lddb), Residence::kDevice, info); } \
-  I magma_get_##p##potrf_nb(I) { return static_cast<I>(tuning_table<ScalarFor<T>>().cholesky_hybrid_block); }
+    return posv_gpu(__func__, uplo, view_of(dA, n, n, ldda), view_of(dB, n, nrhs, lddb), info); }
 // clang-format on
 GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_CHOLESKY)
 

@@ -1,4 +1,5 @@
 #include "api/solver_call.hpp"
+#include "core/progress_callback.hpp"
 #include "core/settings.hpp"
 #include "gabbro/gabbro.h"
 #include "runtime/timeline.hpp"
@@ -29,6 +30,10 @@ gabbro_math_t gabbro_get_math() {
   bool strict = false;
   guarded(__func__, [&] { strict = strict_math(); });
   return strict ? GabbroMathStrict : GabbroMathDefault;
+}
+
+void gabbro_set_progress(gabbro_progress_t callback, void* data) {
+  ProgressCallback::current() = {callback, data};
 }
 
 void gabbro_timeline_start() { guarded(__func__, start_timeline); }

@@ -1,7 +1,8 @@
-#include "api/solver_call.hpp"
+#include "api/host_memory.hpp"
 #include "core/tuning.hpp"
 #include "lu/factor.hpp"
 #include "lu/solve.hpp"
+#include "refine/linear_system.hpp"
 
 namespace gabbro {
 namespace {
@@ -22,20 +23,29 @@ void check_getrf(MatrixView<T> A) {
 }
 
 template <class T>
-void factor(SolverCall& call, MatrixView<T> A, Residence residence, Pivots pivots,
-            const FactorOptions& options, const std::optional<WorkArguments>& work = {}) {
-  if (!call.start(A.rows(), A.cols(), work)) return;
-  const MatrixView<T> dA = call.to_device(A, residence);
-  call.report(factor_lu(call.context(), dA, first(pivots, std::min(A.rows(), A.cols())), options));
-  call.to_caller(dA, A);
+void factor(SolverCall& call, MatrixView<T> dA, Pivots pivots, const FactorOptions& options,
+            const std::optional<WorkArguments>& work = {}) {
+  if (!call.start(dA.rows(), dA.cols(), work)) return;
+  call.report(factor_lu(call.context(), dA, first(pivots, std::min(dA.rows(), dA.cols())), options));
 }
 
 template <class T>
-magma_int_t getrf(const char* routine, MatrixView<T> A, Residence residence, Pivots pivots, PanelPlace panels,
-                  magma_int_t* info) {
+magma_int_t getrf(const char* routine, MatrixView<T> A, Pivots pivots, magma_int_t* info,
+                  std::optional<Index> ngpu = {}) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     check_getrf(A);
-    factor(call, A, residence, pivots, {panels});
+    HostProblem<T> problem{{.pivots = first(pivots, std::min(A.rows(), A.cols()))}, A, 3};
+    if (ngpu) problem.devices = require_devices(*ngpu);
+    run_in_host_memory(call, problem);
+  });
+}
+
+template <class T>
+magma_int_t getrf_gpu(const char* routine, MatrixView<T> dA, Pivots pivots, PanelPlace panels,
+                      magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    check_getrf(dA);
+    factor(call, dA, pivots, {panels});
   });
 }
 
@@ -48,7 +58,7 @@ magma_int_t getrf_expert(const char* routine, MatrixView<T> dA, Pivots pivots, m
     require_block_size(8, "nb", nb);
     require_block_size(9, "recnb", recnb);
     if (work && work->answer_query()) return;
-    factor(call, dA, Residence::kDevice, pivots, {panels, nb}, work);
+    factor(call, dA, pivots, {panels, nb}, work);
   });
 }
 
@@ -64,7 +74,7 @@ magma_int_t getrf_half(const char* routine, MatrixView<float> dA, Pivots pivots,
       math = UpdateMath::kSplitHalf;
     if (product == Magma_MP_SGEMM || product == Magma_MP_GEMEX_I32_O32_C32)
       math = tensor_cores == Magma_MP_ENABLE_TC_MATH ? UpdateMath::kSplitHalf : UpdateMath::kStrict;
-    factor(call, dA, Residence::kDevice, pivots, {.panels = PanelPlace::kDevice, .math = math});
+    factor(call, dA, pivots, {.panels = PanelPlace::kDevice, .math = math});
   });
 }
 
@@ -82,30 +92,34 @@ magma_int_t getrs(const char* routine, magma_trans_t trans, MatrixView<T> dA, Pi
     require_mode(10, mode);
     if (work && work->answer_query()) return;
     if (!call.start(n, dB.cols(), work)) return;
-    for (const magma_int_t pivot : first(pivots, n))
-      require(pivot >= 1 && pivot <= n, 6, "an entry of ipiv", pivot);
+    require_pivots(6, first(pivots, n));
     LuSolver<T>(call.context(), first(pivots, n), dB).solve(op, dA);
   });
 }
 
 template <class T>
-magma_int_t gesv(const char* routine, MatrixView<T> A, Pivots pivots, MatrixView<T> B, Residence residence,
-                 magma_int_t* info) {
+void check_gesv(MatrixView<T> A, Pivots pivots, MatrixView<T> B) {
+  require_size(1, "n", A.rows());
+  require_size(2, "nrhs", B.cols());
+  require_leading_dimension(4, "lda", A.ld(), A.rows());
+  require_leading_dimension(pivots ? 7 : 6, "ldb", B.ld(), A.rows());
+}
+
+template <class T>
+magma_int_t gesv(const char* routine, MatrixView<T> A, Pivots pivots, MatrixView<T> B, magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
-    const Index n = A.rows();
-    require_size(1, "n", n);
-    require_size(2, "nrhs", B.cols());
-    require_leading_dimension(4, "lda", A.ld(), n);
-    require_leading_dimension(pivots ? 7 : 6, "ldb", B.ld(), n);
-    if (!call.start(n, B.cols())) return;
-    const MatrixView<T> dA = call.to_device(A, residence);
-    const MatrixView<T> dB = call.to_device(B, residence);
-    LuSolver<T> solver(call.context(), first(pivots, n), dB);
-    if (call.report(factor_lu(call.context(), dA, first(pivots, n), {}))) {
-      solver.solve(Transposition::kNone, dA);
-      call.to_caller(dB, B);
-    }
-    call.to_caller(dA, A);
+    check_gesv(A, pivots, B);
+    run_in_host_memory<T>(call, {{.pivots = first(pivots, A.rows())}, A, 3, B});
+  });
+}
+
+template <class T>
+magma_int_t gesv_gpu(const char* routine, MatrixView<T> dA, Pivots pivots, MatrixView<T> dB,
+                     magma_int_t* info) {
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    check_gesv(dA, pivots, dB);
+    if (call.start(dB.rows(), dB.cols()))
+      call.report(solve_directly<T>(call.context(), {dA, dB}, dA, first(pivots, dA.rows()), dB));
   });
 }
 
@@ -118,15 +132,17 @@ using I = magma_int_t;
 // clang-format off
 #define GABBRO_DEFINE_LU(p, T) \
   I magma_##p##getrf(I m, I n, T* A, I lda, I* ipiv, I* info) { \
-    return getrf(__func__, view_of(A, m, n, lda), Residence::kHost, ipiv, PanelPlace::kWhereHidden, info); } \
+    return getrf(__func__, view_of(A, m, n, lda), ipiv, info); } \
+  I magma_##p##getrf_m(I ngpu, I m, I n, T* A, I lda, I* ipiv, I* info) { \
+    return getrf(__func__, view_of(A, m, n, lda), ipiv, info, ngpu); } \
   I magma_##p##getrf_gpu(I m, I n, T* dA, I ldda, I* ipiv, I* info) { \
-    return getrf(__func__, view_of(dA, m, n, ldda), Residence::kDevice, ipiv, PanelPlace::kWhereHidden, info); } \
+    return getrf_gpu(__func__, view_of(dA, m, n, ldda), ipiv, PanelPlace::kWhereHidden, info); } \
   I magma_##p##getrf_native(I m, I n, T* dA, I ldda, I* ipiv, I* info) { \
-    return getrf(__func__, view_of(dA, m, n, ldda), Residence::kDevice, ipiv, PanelPlace::kDevice, info); } \
+    return getrf_gpu(__func__, view_of(dA, m, n, ldda), ipiv, PanelPlace::kDevice, info); } \
   I magma_##p##getrf_nopiv(I m, I n, T* A, I lda, I* info) { \
-    return getrf(__func__, view_of(A, m, n, lda), Residence::kHost, kNoPivots, PanelPlace::kWhereHidden, info); } \
+    return getrf(__func__, view_of(A, m, n, lda), kNoPivots, info); } \
   I magma_##p##getrf_nopiv_gpu(I m, I n, T* dA, I ldda, I* info) { \
-    return getrf(__func__, view_of(dA, m, n, ldda), Residence::kDevice, kNoPivots, PanelPlace::kWhereHidden, info); } \
+    return getrf_gpu(__func__, view_of(dA, m, n, ldda), kNoPivots, PanelPlace::kWhereHidden, info); } \
   I magma_##p##getrf_gpu_expert(I m, I n, T* dA, I ldda, I* ipiv, I* info, I nb, magma_mode_t mode) { \
     return getrf_expert(__func__, view_of(dA, m, n, ldda), ipiv, mode, nb, 1, {}, info); } \
   I magma_##p##getrf_expert_gpu_work(I m, I n, T* dA, I ldda, I* ipiv, I* info, magma_mode_t mode, I nb, I recnb, \
@@ -142,12 +158,11 @@ using I = magma_int_t;
     return getrs(__func__, trans, view_of(dA, n, n, ldda), ipiv, view_of(dB, n, nrhs, lddb), info, mode, \
                  WorkArguments{lwork_host, lwork_device, &queue, 1}); } \
   I magma_##p##gesv(I n, I nrhs, T* A, I lda, I* ipiv, T* B, I ldb, I* info) { \
-    return gesv(__func__, view_of(A, n, n, lda), ipiv, view_of(B, n, nrhs, ldb), Residence::kHost, info); } \
+    return gesv(__func__, view_of(A, n, n, lda), ipiv, view_of(B, n, nrhs, ldb), info); } \
   I magma_##p##gesv_gpu(I n, I nrhs, T* dA, I ldda, I* ipiv, T* dB, I lddb, I* info) { \
-    return gesv(__func__, view_of(dA, n, n, ldda), ipiv, view_of(dB, n, nrhs, lddb), Residence::kDevice, info); } \
+    return gesv_gpu(__func__, view_of(dA, n, n, ldda), ipiv, view_of(dB, n, nrhs, lddb), info); } \
   I magma_##p##gesv_nopiv_gpu(I n, I nrhs, T* dA, I ldda, T* dB, I lddb, I* info) { \
-    return gesv(__func__, view_of(dA, n, n, ldda), kNoPivots, view_of(dB, n, nrhs, lddb), Residence::kDevice, info); } \
-  I magma_get_##p##getrf_nb(I m, I n) { return static_cast<I>(tuning_table<ScalarFor<T>>().lu_hybrid_blocks.at(std::min(m, n))); } \
+    return gesv_gpu(__func__, view_of(dA, n, n, ldda), kNoPivots, view_of(dB, n, nrhs, lddb), info); } \
   I magma_get_##p##getrf_native_nb(I m, I n) { \
     return static_cast<I>(tuning_table<ScalarFor<T>>().lu_blocks.at(std::min(m, n))); }
 // clang-format on

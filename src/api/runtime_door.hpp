@@ -2,9 +2,14 @@
 
 // What the runtime's entries add to door.hpp. Most have no status to return, so they report and go on.
 
+#include <atomic>
+
 #include "api/door.hpp"
 
 namespace gabbro {
+
+/// Whether the process has ever called an `_async` transfer, which a host-memory call may have to wait for.
+inline std::atomic<bool> has_made_async_transfer = false;
 
 /// Runs the body of a C entry that returns a value, or gives `fallback` if it throws.
 template <class Value, class Body>

@@ -6,6 +6,7 @@
 #include "api/solver_call.hpp"
 #include "gabbro/gabbro.h"
 #include "refine/butterfly.hpp"
+#include "refine/device_copy.hpp"
 #include "refine/ladder.hpp"
 
 namespace gabbro {
@@ -25,24 +26,9 @@ gabbro_method_t method_of(UpdateMath math) {
 }
 
 template <class T>
-ConstView<T> on_device(Context& context, MatrixView<const T> matrix) {
-  return backend().is_device_memory(matrix.data()) ? matrix : ConstView<T>(device_copy(context, matrix));
-}
-
-/// Of a positive definite matrix, little more than the triangle is copied.
-template <class T>
-MatrixView<T> copy_to_factor(Context& context, const LinearSystem<T>& system) {
-  constexpr Index kColumnsAtOnce = 1024;
-  const Index n = system.order();
-  const MatrixView<T> copy = context.matrix<T>(Memory::kDevice, n, n);
-  for (Range open{0, n}; !open.empty();) {
-    const auto [cols, rest] = open.split_after(system.triangle ? kColumnsAtOnce : n);
-    const Range rows{system.triangle == Triangle::kLower ? cols.begin : 0,
-                     system.triangle == Triangle::kUpper ? cols.end : n};
-    context.critical().copy<T>(system.A(rows, cols), copy(rows, cols));
-    open = rest;
-  }
-  return copy;
+ConstView<T> on_device(Context& context, MatrixView<const T> matrix, std::optional<Triangle> triangle = {}) {
+  if (backend().is_device_memory(matrix.data())) return matrix;
+  return device_copy<T>(context, matrix, triangle);
 }
 
 template <class T>
@@ -51,7 +37,7 @@ void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, ga
   system.B = on_device(context, system.B);
   const bool refines = refinement_pays(system);
   // Unless something reads A again, the copy that is factored can come straight from the host.
-  if (refines || report != nullptr) system.A = on_device(context, system.A);
+  if (refines || report != nullptr) system.A = on_device(context, system.A, system.triangle);
 
   if (refines) {
     const MixedPlan plan = automatic_plan(system.order(), system.triangle.has_value());
@@ -68,7 +54,8 @@ void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, ga
   // The report reads B again, which X may be, and can still fail.
   const bool in_place = report == nullptr && backend().is_device_memory(X.data());
   const MatrixView<T> solution = in_place ? X : context.matrix<T>(Memory::kDevice, X.rows(), X.cols());
-  if (!call.report(solve_directly(context, system, copy_to_factor(context, system), pivots, solution)))
+  if (!call.report(solve_directly(context, system, device_copy<T>(context, system.A, system.triangle), pivots,
+                                  solution)))
     return;
   if (report != nullptr) report->backward_error = backward_error(context, system, solution);
   call.to_caller(solution, X);
@@ -105,7 +92,7 @@ magma_int_t gesv_rbt(const char* routine, magma_bool_t refine, MatrixView<T> A, 
     require(refine == MagmaTrue || refine == MagmaFalse, 1, "refine", refine);
     check_system(A, B);
     if (!call.start(B.rows(), B.cols())) return;
-    const LinearSystem<T> system{device_copy(call.context(), A), device_copy(call.context(), B)};
+    const LinearSystem<T> system{device_copy<T>(call.context(), A), device_copy<T>(call.context(), B)};
     const auto [result, X] = solve_with_butterflies(call.context(), system, refine == MagmaTrue);
     if (call.report(result)) call.to_caller(X, B);
   });

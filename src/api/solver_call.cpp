@@ -34,13 +34,42 @@ PanelPlace require_mode(int position, magma_mode_t mode) {
   return mode == MagmaHybrid ? PanelPlace::kCpu : PanelPlace::kDevice;
 }
 
+int require_devices(Index ngpu) {
+  if (ngpu >= 1 && ngpu <= std::min(MagmaMaxGPUs, backend().device_count())) return narrow(ngpu);
+  throw Error(-1, "argument 1, ngpu = " + std::to_string(ngpu) + ", is not from 1 to " +
+                      std::to_string(std::min(MagmaMaxGPUs, backend().device_count())) +
+                      ", the number of devices");
+}
+
+void require_pivots(int position, std::span<const magma_int_t> pivots) {
+  for (const magma_int_t pivot : pivots)
+    require(pivot >= 1 && pivot <= std::ssize(pivots), position, "an entry of ipiv", pivot);
+}
+
+SolverCall::SolverCall(const char* routine) : routine_(routine) {
+  // Reading the clock would double the time of a tiny call.
+  if (settings().log) started_ = std::chrono::steady_clock::now();
+}
+
 bool SolverCall::start(Index rows, Index cols, const std::optional<WorkArguments>& work) {
+  if (!start_on(std::nullopt, rows, cols)) return false;
+  for (int q = 0; work && q < work->queue_count; ++q)
+    context().critical().follow(from_handle(work->queues[q]));
+  return true;
+}
+
+bool SolverCall::start_on(std::optional<int> devices, Index rows, Index cols) {
+  if (rows == 0 || cols == 0) return false;
   rows_ = rows;
   cols_ = cols;
-  if (rows == 0 || cols == 0) return false;
-  Queue& critical = context_.emplace().critical();
-  for (int q = 0; work && q < work->queue_count; ++q) critical.follow(from_handle(work->queues[q]));
+  contexts_.emplace(devices);
   return true;
+}
+
+void SolverCall::start_on_cpu(Index rows, Index cols) {
+  rows_ = rows;
+  cols_ = cols;
+  path_ = "cpu";
 }
 
 bool SolverCall::report(const FactorResult& result) {
@@ -49,12 +78,15 @@ bool SolverCall::report(const FactorResult& result) {
 }
 
 Index SolverCall::finish() {
-  if (!context_) return 0;
-  context_->critical().sync();
+  if (rows_ == 0) return 0;
+  if (contexts_) {
+    for (Context* context : contexts()) context->critical().sync();
+  }
   if (settings().log) {
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - started_;
     std::ostringstream line;
     line << routine_ << " size=" << rows_ << 'x' << cols_ << " backend=" << backend().name()
+         << " path=" << path_ << " devices=" << (contexts_ ? contexts().size() : 0)
          << " cpu_panels=" << result_.cpu_panels << " device_panels=" << result_.device_panels
          << " info=" << result_.info << " ms=" << elapsed.count();
     write_log(line.str());

@@ -2,15 +2,13 @@
 
 #include <chrono>
 #include <optional>
+#include <span>
 
 #include "api/door.hpp"
 #include "core/factorization.hpp"
 #include "runtime/context.hpp"
 
 namespace gabbro {
-
-/// Where the caller's matrices are.
-enum class Residence : std::uint8_t { kHost, kDevice };
 
 /// The caller's side of a `_work` routine. The library's pools serve these too, so none needs workspace.
 struct WorkArguments {
@@ -26,6 +24,10 @@ struct WorkArguments {
 Triangle require_triangle(int position, magma_uplo_t uplo);
 Transposition require_transposition(int position, magma_trans_t trans);
 PanelPlace require_mode(int position, magma_mode_t mode);
+/// `ngpu` is always the first argument.
+int require_devices(Index ngpu);
+/// LAPACK's pivots of a square matrix.
+void require_pivots(int position, std::span<const magma_int_t> pivots);
 inline void require_block_size(int position, const char* name, Index size) {
   require(size >= 1, position, name, size);
 }
@@ -45,15 +47,17 @@ class SolverCall {
 
   /// Takes the queues, ordered after the caller's. False if a size is zero, which leaves nothing to do.
   [[nodiscard]] bool start(Index rows, Index cols, const std::optional<WorkArguments>& work = {});
-  [[nodiscard]] Context& context() { return *context_; }
+  /// The same on devices 0 to `devices` - 1, or with none on the current one.
+  [[nodiscard]] bool start_on(std::optional<int> devices, Index rows, Index cols);
+  /// For a call that needs no queue.
+  void start_on_cpu(Index rows, Index cols);
+  [[nodiscard]] const Contexts& contexts() const { return contexts_->all(); }
+  [[nodiscard]] Context& context() const { return *contexts().front(); }
 
-  /// A matrix in device memory: the caller's own, or a copy of it.
-  template <class T>
-  [[nodiscard]] MatrixView<T> to_device(MatrixView<T> matrix, Residence residence) {
-    return residence == Residence::kDevice ? matrix : device_copy(context(), matrix);
-  }
+  /// Names the way that the call takes, for the log.
+  void take_path(const char* name) { path_ = name; }
 
-  /// Undoes to_device.
+  /// Queues a copy of a result, unless it is the caller's own matrix.
   template <class T>
   void to_caller(MatrixView<T> on_device, MatrixView<T> matrix) {
     if (on_device.data() != matrix.data()) context().critical().copy<T>(on_device, matrix);
@@ -63,15 +67,16 @@ class SolverCall {
   bool report(const FactorResult& result);
 
  private:
-  explicit SolverCall(const char* routine) : routine_(routine) {}
+  explicit SolverCall(const char* routine);
   Index finish();
 
   const char* routine_;
-  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point started_;
+  const char* path_ = "device";
   Index rows_ = 0;
   Index cols_ = 0;
   FactorResult result_;
-  std::optional<Context> context_;
+  std::optional<ContextGroup> contexts_;
 };
 
 /// The outcome of this thread's last factorisation.

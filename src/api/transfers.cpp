@@ -27,6 +27,7 @@ void transfer(Queue& queue, Return when, Index rows, Index cols, Index element_b
     require_leading_dimension(stride.position, stride.name, stride.elements, rows);
     return bytes(stride.elements);
   };
+  if (when == Return::kEnqueued) has_made_async_transfer = true;
   queue.copy({source, pitch(source_stride), target, pitch(target_stride), bytes(rows),
               static_cast<std::size_t>(cols)});
   if (when == Return::kFinished) queue.sync();

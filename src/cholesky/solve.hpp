@@ -2,6 +2,7 @@
 
 #include "core/view.hpp"
 #include "runtime/timeline.hpp"
+#include "triangular/factor_solves.hpp"
 #include "triangular/solve.hpp"
 
 namespace gabbro {
@@ -15,10 +16,9 @@ TriangularView<T> lower_factor(Triangle triangle, ConstView<T> factor) {
 /// Queues B = inverse(A) * B, given A's Cholesky factor in one triangle.
 template <Scalar T>
 void solve_cholesky(Queue& queue, Triangle triangle, ConstView<T> factor, MatrixView<T> B) {
-  const TriangularView<T> L = lower_factor<T>(triangle, factor);
   const Span span(queue, "triangular solve");
-  solve_triangular(queue, L, B);
-  solve_triangular(queue, adjoint(L), B);
+  for (const FactorSolve& solve : cholesky_solves(triangle))
+    solve_triangular(queue, solve.view<T>(factor), B);
 }
 
 }  // namespace gabbro

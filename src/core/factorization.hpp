@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <limits>
 #include <optional>
 
 #include "core/scalar.hpp"
@@ -32,13 +34,34 @@ struct FactorOptions {
   /// Replaces the tuned block sizes.
   std::optional<Index> block_size = std::nullopt;
   UpdateMath math = UpdateMath::kDefault;
+  /// Bounds the blocks, and so the workspace.
+  Index widest_block = std::numeric_limits<Index>::max();
+  /// Whether it will be used as a StagedFactorization.
+  bool in_stages = false;
+
+  [[nodiscard]] static FactorOptions staged(Index widest) {
+    // Packing pads its operands to this depth, which so tight a bound could not afford.
+    constexpr Index kLeastPacked = 64;
+    return {PanelPlace::kDevice, std::nullopt,
+            widest < kLeastPacked ? UpdateMath::kStrict : UpdateMath::kDefault, widest, true};
+  }
 };
+
+/// Hears that the steps below some number are finished: LU's rows of U, or Cholesky's columns of L.
+using StepObserver = std::function<void(Index steps)>;
 
 struct FactorResult {
   /// LAPACK's: 0, or the first step that failed, counted from 1.
   Index info = 0;
   Index cpu_panels = 0;
   Index device_panels = 0;
+
+  /// Adds the result for the matrix that remains after `offset` steps.
+  void append(const FactorResult& later, Index offset) {
+    if (later.info != 0) record_failure(offset + later.info);
+    cpu_panels += later.cpu_panels;
+    device_panels += later.device_panels;
+  }
 
   void record_failure(Index step) {
     if (step != 0 && (info == 0 || step < info)) info = step;

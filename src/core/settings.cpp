@@ -33,12 +33,12 @@ struct Variable {
     reject(accepted);
   }
 
-  [[nodiscard]] std::optional<Index> count() const {
+  [[nodiscard]] std::optional<Index> count(int least = 1, int most = std::numeric_limits<int>::max()) const {
     if (text.empty()) return std::nullopt;
     int value = 0;
     const auto [rest, error] = std::from_chars(text.begin(), text.end(), value);
-    if (error != std::errc{} || rest != text.end() || value < 1)
-      reject("a whole number from 1 to 2147483647");
+    if (error != std::errc{} || rest != text.end() || value < least || value > most)
+      reject("a whole number from " + std::to_string(least) + " to " + std::to_string(most));
     return value;
   }
 
@@ -71,8 +71,11 @@ Settings parse_settings(const std::function<const char*(const char*)>& lookup) {
       .backend = variable("GABBRO_BACKEND")
                      .one_of<BackendChoice>({{"auto", kAuto}, {"cuda", kCuda}, {"host", kHost}}),
       .portable_kernels = variable("GABBRO_KERNELS").one_of<bool>({{"auto", false}, {"portable", true}}),
+      .devices = variable("GABBRO_DEVICES").count(1, MagmaMaxGPUs),
       .block_size = variable("GABBRO_BLOCK_SIZE").count(),
+      .min_size = variable("GABBRO_MIN_SIZE").count(0),
       .memory_limit = variable("GABBRO_MEMORY_LIMIT").bytes(),
+      .queue_delays = variable("GABBRO_QUEUE_DELAYS").count(0),
       .log = variable("GABBRO_LOG").one_of<bool>({{"0", false}, {"1", true}}),
       .log_file = std::string(variable("GABBRO_LOG_FILE").text),
       .strict_math = variable("GABBRO_MATH").one_of<bool>({{"default", false}, {"strict", true}}),

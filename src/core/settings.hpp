@@ -17,8 +17,13 @@ enum class BackendChoice : std::uint8_t { kAuto, kCuda, kHost };
 struct Settings {
   BackendChoice backend = BackendChoice::kAuto;
   bool portable_kernels = false;
+  /// How many logical devices are mapped onto the GPUs present, or onto the host.
+  std::optional<Index> devices;
   std::optional<Index> block_size;
+  std::optional<Index> min_size;
   std::optional<std::size_t> memory_limit;
+  /// Seeds the random delays of the host back end's queues.
+  std::optional<Index> queue_delays;
   bool log = false;
   std::string log_file;
   /// A call may change it while others run, so the library reaches it through strict_math().

@@ -12,6 +12,7 @@ constexpr Tuning kDouble{
     .cpu_threads = 16,
     .lu_blocks = {{{{22000, 2048}, {14000, 1024}, {8000, 512}, {4500, 256}, {0, 128}}}},
     .lu_first_block = 256,
+    .lu_layout_blocks = {{{{24000, 512}, {8000, 256}, {0, 128}}}},
     .lu_hybrid_blocks = {{{{24000, 256}, {10000, 128}, {0, 64}}}},
     .lu_panel_width = 128,
     .lu_cpu_block = 384,
@@ -20,10 +21,18 @@ constexpr Tuning kDouble{
     .lu_stripe = 2048,
     .cholesky_blocks = {{{{20000, 2048}, {10000, 1024}, {0, 512}}}},
     .cholesky_first_block = 512,
-    .cholesky_hybrid_block = 256,
+    .cholesky_layout_blocks = {{{{20000, 1024}, {10000, 512}, {0, 256}}}},
     .cholesky_panel_width = 512,
     .cholesky_tail = 4096,
     .cholesky_cpu_hidden_above = 20000,
+    .lu_min_size = 240,
+    .cholesky_min_size = 320,
+    .lu_unblocked = 28,
+    .cholesky_unblocked = 8,
+    .stream_chunk = 1024,
+    .parcel_bytes = 2 << 20,
+    .stream_depth = 5120,
+    .stream_right_hand_sides = 8192,
     .split_update_above = 4096,
     .deep_product = 1024,
     .triangle_leaf = 4096,
@@ -61,6 +70,7 @@ constexpr Tuning kDouble{
 constexpr Tuning with_split_updates(Tuning values) {
   values.lu_cpu_hidden_above = 100000;
   values.cholesky_cpu_hidden_above = 40000;
+  values.stream_depth = 6144;
   return values;
 }
 
@@ -79,6 +89,10 @@ constexpr Tuning kComplex = [] {
   values.lu_panel_bound_below = 3000;
   values.cholesky_blocks = BlockSizes::fixed(512);
   values.cholesky_tail = 3072;
+  values.lu_min_size = 160;
+  values.cholesky_min_size = 224;
+  values.lu_unblocked = values.cholesky_unblocked = 10;
+  values.stream_depth = 3072;
   values.solve_leaf = 128;
   values.panel_cluster_rows = 8192;
   values.panel_grid_block_rows = 512;
@@ -98,9 +112,9 @@ constexpr Tuning kDoubleComplex = [] {
 constinit std::optional<Tuning> overridden;
 
 void fix_block_size(Tuning& values, Index size) {
-  values.lu_blocks = values.lu_hybrid_blocks = values.cholesky_blocks = BlockSizes::fixed(size);
-  values.lu_first_block = values.lu_cpu_block = values.cholesky_first_block = values.cholesky_hybrid_block =
-      values.cholesky_tail = size;
+  values.lu_blocks = values.lu_layout_blocks = values.lu_hybrid_blocks = values.cholesky_blocks =
+      values.cholesky_layout_blocks = BlockSizes::fixed(size);
+  values.lu_first_block = values.lu_cpu_block = values.cholesky_first_block = values.cholesky_tail = size;
 }
 
 }  // namespace
@@ -115,6 +129,10 @@ Tuning Tuning::shrunk(Index block_size) {
       3 * block_size;
   values.deep_product = values.lu_stripe = values.triangle_leaf = 2 * block_size;
   values.split_update_above = 5 * block_size;
+  values.lu_min_size = values.cholesky_min_size = 0;
+  values.stream_chunk = values.stream_right_hand_sides = block_size;
+  values.stream_depth = 3 * block_size;
+  values.parcel_bytes = 64 * block_size * block_size;
   values.cpu_threads = values.solve_few_columns = 1;
   values.refine_lu_from = values.refine_cholesky_from = 2 * block_size;
   values.refine_half_cholesky_above = 6 * block_size;
@@ -136,11 +154,18 @@ Tuning tuning() {
   return values;
 }
 
+template <Scalar T>
+Index min_size(bool cholesky) {
+  const Tuning& values = overridden ? *overridden : tuning_table<T>();
+  return settings().min_size.value_or(cholesky ? values.cholesky_min_size : values.lu_min_size);
+}
+
 void override_tuning(const std::optional<Tuning>& replacement) { overridden = replacement; }
 
 #define GABBRO_INSTANTIATE(T)               \
   template const Tuning& tuning_table<T>(); \
-  template Tuning tuning<T>();
+  template Tuning tuning<T>();              \
+  template Index min_size<T>(bool);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 
 }  // namespace gabbro

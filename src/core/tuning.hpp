@@ -60,7 +60,9 @@ struct Tuning {
   BlockSizes lu_blocks;
   /// Nothing hides the first panel of a large matrix, so it is narrow.
   Index lu_first_block;
-  /// What magma_get_*getrf_nb suggests for calls in which the CPU factors every panel.
+  /// What magma_get_*getrf_nb gives: the layout over several devices.
+  BlockSizes lu_layout_blocks;
+  /// The widest panels when the CPU factors them all; wider ones fall out of its caches.
   BlockSizes lu_hybrid_blocks;
   /// Widest panel that the device factors as one operation.
   Index lu_panel_width;
@@ -74,12 +76,26 @@ struct Tuning {
 
   BlockSizes cholesky_blocks;
   Index cholesky_first_block;
-  Index cholesky_hybrid_block;
+  BlockSizes cholesky_layout_blocks;
   Index cholesky_panel_width;
   /// Order up to which the device factors a matrix as one operation.
   Index cholesky_tail;
   /// The update hides a diagonal block on the CPU while the remaining order exceeds this, given cpu_threads.
   Index cholesky_cpu_hidden_above;
+
+  /// A host matrix below these orders stays on the CPU.
+  Index lu_min_size;
+  Index cholesky_min_size;
+  /// Up to these, plain loops are faster than OpenBLAS.
+  Index lu_unblocked;
+  Index cholesky_unblocked;
+  /// A host matrix travels in chunks of this many columns, and each thread takes this many bytes at once.
+  Index stream_chunk;
+  Index parcel_bytes;
+  /// Applying this many steps to a column takes as long as its transfer.
+  Index stream_depth;
+  /// The most right-hand sides that are on a device at once, when the factors are not all there.
+  Index stream_right_hand_sides;
 
   /// Above this order a single-precision factorisation gains from split updates.
   Index split_update_above;
@@ -136,6 +152,10 @@ const Tuning& tuning_table();
 /// The table's row for T, with GABBRO_BLOCK_SIZE or an override applied.
 template <Scalar T>
 Tuning tuning();
+
+/// GABBRO_MIN_SIZE, or the tuned order; quicker than `tuning`.
+template <Scalar T>
+Index min_size(bool cholesky);
 
 /// Replaces the table for every precision, or restores it. For tests; not while a call is running.
 void override_tuning(const std::optional<Tuning>& replacement);

@@ -16,6 +16,7 @@ struct Range {
 
   [[nodiscard]] Index size() const { return end - begin; }
   [[nodiscard]] bool empty() const { return end <= begin; }
+  [[nodiscard]] Range relative_to(Index origin) const { return {begin - origin, end - origin}; }
 
   /// The first `count` indices (all, if there are fewer) and the rest.
   [[nodiscard]] std::pair<Range, Range> split_after(Index count) const {

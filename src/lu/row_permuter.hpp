@@ -11,8 +11,9 @@ namespace gabbro {
 template <Scalar T>
 class RowPermuter {
  public:
-  /// Takes the workspace for `uses` calls of permute on matrices of up to this shape.
-  RowPermuter(Context& context, Index rows, Index cols, Index uses);
+  /// For matrices of up to this many rows, of which it moves `cols` columns at once. After every `uses` calls
+  /// of permute it waits for the queue.
+  RowPermuter(Context& context, Index rows, Index cols, Index uses, bool transposed_matrices = false);
 
   /// Queues on the critical queue the swaps of LAPACK's `pivots` from index `first` on, or their inverse.
   /// The result goes to `target`, which is A or does not overlap it.

@@ -5,6 +5,7 @@
 
 #include "lu/row_permuter.hpp"
 #include "runtime/timeline.hpp"
+#include "triangular/factor_solves.hpp"
 #include "triangular/solve.hpp"
 
 namespace gabbro {
@@ -22,26 +23,21 @@ class LuSolver {
 
   /// Queues X = inverse(op(A)) * B, given A's factors. B is X or does not overlap it. Call it once.
   void solve(Transposition op, ConstView<T> factors, ConstView<T> B) {
-    const TriangularView<T> L = apply(op, lower(factors, Diagonal::kUnit));
-    const TriangularView<T> U = apply(op, upper(factors));
     const bool transposes = op != Transposition::kNone;
     if (permuter_ && !transposes) {
       permuter_->permute(B, X_, pivots_, 0, /*inverse=*/false);
     } else if (B.data() != X_.data()) {
       queue_.copy<T>(B, X_);
     }
-    solve_with(transposes ? U : L);
-    solve_with(transposes ? L : U);
+    for (const FactorSolve& factor : lu_solves(op)) {
+      const Span span(queue_, "triangular solve");
+      solve_triangular(queue_, factor.view<T>(factors), X_);
+    }
     if (permuter_ && transposes) permuter_->permute(X_, X_, pivots_, 0, /*inverse=*/true);
   }
   void solve(Transposition op, ConstView<T> factors) { solve(op, factors, X_); }
 
  private:
-  void solve_with(TriangularView<T> factor) {
-    const Span span(queue_, "triangular solve");
-    solve_triangular(queue_, factor, X_);
-  }
-
   Queue& queue_;
   std::span<const magma_int_t> pivots_;
   MatrixView<T> X_;

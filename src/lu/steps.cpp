@@ -7,47 +7,57 @@
 namespace gabbro {
 
 template <Scalar T>
-LuSteps<T>::LuSteps(Context& context, MatrixView<T> A, bool pivoting, UpdateMath math, Index widest,
-                    Index widest_on_cpu)
-    : critical_(context.critical()),
-      A_(A),
-      status_(context.mirrored<int>((pivoting ? std::min(A.rows(), A.cols()) : 0) + 1)),
-      info_(&status_.device(status_.device.rows() - 1, 0)),
-      pivots_(pivoting ? status_.device.data() : nullptr) {
-  if (widest < A.rows() && widest < A.cols()) {
-    math = choose_math<T>(critical_, math, std::min(A.rows(), A.cols()));
-    for (StagingBuffer<T>& buffer : staged_lower_) buffer = {context, math, A.rows(), widest};
-    staged_upper_ = {context, math, A.cols(), widest};
+LuSteps<T>::LuSteps(Context& context, const LuCapacity& capacity, UpdateMath math)
+    : context_(context),
+      critical_(context.critical()),
+      status_(context.mirrored<int>(capacity.pivots + 1)),
+      info_(&status_.device(capacity.pivots, 0)),
+      pivots_(capacity.pivots > 0 ? status_.device.data() : nullptr) {
+  if (capacity.staged_width > 0) {
+    for (StagingBuffer<T>& buffer : staged_lower_)
+      buffer = {context, math, capacity.rows, capacity.staged_width};
+    staged_upper_ = {context, math, capacity.cols, capacity.staged_width};
   }
-  if (widest_on_cpu > 0) cpu_panel_ = context.matrix<T>(Memory::kPinned, A.rows(), widest_on_cpu);
-  critical_.fill(info_, 0, sizeof(int));
+  if (capacity.copied_width > 0) {
+    for (MatrixView<T>& copy : copies_)
+      copy = context.matrix<T>(Memory::kDevice, capacity.rows, capacity.copied_width);
+  }
+  if (capacity.cpu_width > 0)
+    cpu_panel_ = context.matrix<T>(Memory::kPinned, capacity.rows, capacity.cpu_width);
 }
 
 template <Scalar T>
-void LuSteps<T>::factor_on_device(Range panel) {
+void LuSteps<T>::reset() {
+  critical_.fill(info_, 0, sizeof(int));
+  result_ = {};
+}
+
+template <Scalar T>
+void LuSteps<T>::factor_on_device(const LuPanel<T>& panel) {
   factor_recursively(panel);
   ++result_.device_panels;
 }
 
 /// Toledo's recursion, down to the width that the device takes at once.
 template <Scalar T>
-void LuSteps<T>::factor_recursively(Range panel) {
-  const Index width = ops_.lu_panel_width(critical_, A_.rows() - panel.begin);
-  if (panel.size() <= width) {
+void LuSteps<T>::factor_recursively(const LuPanel<T>& panel) {
+  const Index width = ops_.lu_panel_width(critical_, panel.from_diagonal().rows());
+  if (panel.steps.size() <= width) {
     const Span span(critical_, "panel");
-    ops_.factor_lu_panel(critical_, A_({panel.begin, A_.rows()}, panel), {panel.begin, info_, pivots_});
+    ops_.factor_lu_panel(critical_, panel.from_diagonal(), {panel.steps.begin, info_, pivots_});
     return;
   }
-  const auto [left, right] = panel.halve(width);
-  factor_recursively(left);
-  update_in_place(left, right);
-  factor_recursively(right);
-  swap_rows(critical_, right, left);
+  const auto [left, right] = panel.steps.halve(width);
+  factor_recursively(panel.part(left));
+  update_in_place(panel.part(left), panel.part(right).columns);
+  factor_recursively(panel.part(right));
+  swap_rows(critical_, right, panel.part(left).columns);
 }
 
 template <Scalar T>
-void LuSteps<T>::factor_on_cpu(Range panel) {
-  const MatrixView<T> on_device = A_({panel.begin, A_.rows()}, panel);
+void LuSteps<T>::factor_on_cpu(const LuPanel<T>& panel) {
+  const Range steps = panel.steps;
+  const MatrixView<T> on_device = panel.from_diagonal();
   const MatrixView<T> on_host = cpu_panel_(on_device.all_rows(), on_device.all_cols());
   {
     const Span span(critical_, "download");
@@ -56,61 +66,102 @@ void LuSteps<T>::factor_on_cpu(Range panel) {
   {
     const Span span(critical_, "CPU panel");
     critical_.sync();
-    int* const pivots = pivots_ == nullptr ? nullptr : status_.host.rows(panel).data();
-    const Index info = cpu::factor_lu_panel(on_host, pivots, panel.begin);
-    if (info != 0) result_.record_failure(panel.begin + info);
+    int* const pivots = pivots_ == nullptr ? nullptr : status_.host.rows(steps).data();
+    const Index info = cpu::factor_lu_panel(on_host, pivots, steps.begin);
+    if (info != 0) result_.record_failure(steps.begin + info);
     ++result_.cpu_panels;
   }
   const Span span(critical_, "upload");
-  if (pivots_ != nullptr) critical_.copy<int>(status_.host.rows(panel), status_.device.rows(panel));
+  if (pivots_ != nullptr) critical_.copy<int>(status_.host.rows(steps), status_.device.rows(steps));
   critical_.copy<T>(on_host, on_device);
 }
 
 template <Scalar T>
-void LuSteps<T>::swap_rows(Queue& queue, Range panel, Range columns) {
-  if (pivots_ == nullptr || columns.empty()) return;
+LuPanel<T> LuSteps<T>::next_copy(const LuPanel<T>& panel) {
+  std::swap(copies_[0], copies_[1]);
+  return {panel.steps, copies_[0](panel.columns.all_rows(), panel.columns.all_cols())};
+}
+
+template <Scalar T>
+LuPanel<T> LuSteps<T>::factor_in_copy(const LuPanel<T>& panel) {
+  const LuPanel<T> copy = next_copy(panel);
+  ops_.copy(critical_, panel.from_diagonal(), copy.from_diagonal(), nullptr);
+  factor_on_device(copy);
+  ops_.copy(critical_, transposed(copy.from_diagonal()), transposed(panel.from_diagonal()), nullptr);
+  return copy;
+}
+
+template <Scalar T>
+LuPanel<T> LuSteps<T>::receive(const LuSteps& sender, const LuPanel<T>& panel) {
+  const LuPanel<T> copy = next_copy(panel);
+  const Span span(critical_, "receive");
+  critical_.copy<T>(panel.from_diagonal(), copy.from_diagonal());
+  receive_pivots(sender, panel.steps);
+  return copy;
+}
+
+template <Scalar T>
+void LuSteps<T>::receive_pivots(const LuSteps& sender, Range steps) {
+  if (pivots_ != nullptr) critical_.copy<int>(sender.status_.device.rows(steps), status_.device.rows(steps));
+}
+
+template <Scalar T>
+void LuSteps<T>::swap_rows(Queue& queue, Range steps, MatrixView<T> C) {
+  if (pivots_ == nullptr || C.empty()) return;
   const Span span(queue, "swaps");
-  ops_.swap_rows(queue, A_.cols(columns), pivots_, panel);
+  ops_.swap_rows(queue, C, pivots_, steps);
 }
 
 template <Scalar T>
-void LuSteps<T>::solve_for_upper(Queue& queue, Range panel, Range columns) {
-  if (columns.empty()) return;
-  swap_rows(queue, panel, columns);
+void LuSteps<T>::solve_for_upper(Queue& queue, const LuPanel<const T>& panel, MatrixView<T> C) {
+  if (C.empty()) return;
+  swap_rows(queue, panel.steps, C);
   const Span span(queue, "triangular solve");
-  solve_triangular(queue, lower(A_(panel, panel), Diagonal::kUnit), A_(panel, columns));
+  solve_triangular(queue, lower(panel.columns.rows(panel.steps), Diagonal::kUnit), C.rows(panel.steps));
 }
 
 template <Scalar T>
-UpdateOperand<T> LuSteps<T>::stage_lower(Queue& queue, Range panel) {
+UpdateOperand<T> LuSteps<T>::stage_lower(Queue& queue, const LuPanel<T>& panel) {
   std::swap(staged_lower_[0], staged_lower_[1]);
   const Span span(queue, "staging");
-  return staged_lower_[0].stage(queue, lower_part(panel));
+  return staged_lower_[0].stage(queue, panel.below_diagonal());
 }
 
 template <Scalar T>
-UpdateOperand<T> LuSteps<T>::stage_upper(Queue& queue, Range panel, Range columns) {
-  if (panel.end == A_.rows() || columns.empty()) return {transposed(A_(panel, columns))};
+UpdateOperand<T> LuSteps<T>::stage_upper(Queue& queue, Range steps, ConstView<T> C, Index first) {
+  if (steps.end == C.rows() || C.empty()) return {transposed(C.rows(steps))};
   const Span span(queue, "staging");
-  return staged_upper_.stage(queue, transposed(A_(panel, columns)), columns.begin);
+  return staged_upper_.stage(queue, transposed(C.rows(steps)), first);
 }
 
 template <Scalar T>
-void LuSteps<T>::multiply(Queue& queue, const UpdateOperand<T>& L, const UpdateOperand<T>& U, Range columns) {
-  if (L.values.empty() || columns.empty()) return;
+void LuSteps<T>::multiply(Queue& queue, const UpdateOperand<T>& L, const UpdateOperand<T>& U,
+                          MatrixView<T> C) {
+  if (L.values.empty() || C.empty()) return;
   const Span span(queue, "update");
-  update(queue, L, U, A_({A_.rows() - L.rows(), A_.rows()}, columns));
+  update(queue, L, U, C.rows({C.rows() - L.rows(), C.rows()}));
 }
 
 template <Scalar T>
-void LuSteps<T>::update_in_place(Range panel, Range columns) {
-  solve_for_upper(critical_, panel, columns);
-  multiply(critical_, {lower_part(panel)}, {transposed(A_(panel, columns))}, columns);
+void LuSteps<T>::update_in_place(const LuPanel<T>& panel, MatrixView<T> C) {
+  solve_for_upper(critical_, panel.read_only(), C);
+  multiply(critical_, {panel.below_diagonal()}, {transposed(C.rows(panel.steps))}, C);
+}
+
+template <Scalar T>
+void LuSteps<T>::catch_up(const LuPanel<const T>& panel, MatrixView<T> C) {
+  Queue& bulk = context_.bulk();
+  solve_for_upper(context_.supply(), panel, C);
+  bulk.follow(context_.supply());
+  for (const Range terms : staged_upper_.slices(panel.steps.size())) {
+    const UpdateOperand<T> L = staged_lower_[0].stage(bulk, panel.below_diagonal().cols(terms));
+    multiply(bulk, L, stage_upper(bulk, terms, C, 0), C);
+  }
 }
 
 template <Scalar T>
 FactorResult LuSteps<T>::finish(std::span<magma_int_t> pivots) {
-  critical_.copy<int>(status_.device, status_.host);
+  ops_.copy_indices(critical_, status_.device, status_.host);
   critical_.sync();
   for (Index k = 0; k < std::ssize(pivots); ++k) pivots[static_cast<std::size_t>(k)] = status_.host(k, 0) + 1;
   result_.record_failure(status_.host(status_.host.rows() - 1, 0));

@@ -5,6 +5,7 @@
 
 #include "lu/factor.hpp"
 #include "lu/solve.hpp"
+#include "refine/device_copy.hpp"
 #include "refine/refiner.hpp"
 
 namespace gabbro {
@@ -32,7 +33,7 @@ std::pair<FactorResult, MatrixView<T>> solve_with_butterflies(Context& context, 
   Queue& queue = context.critical();
   const MatrixView<T> X = context.matrix<T>(Memory::kDevice, system.order(), system.B.cols());
   const MatrixView<T> work = context.matrix<T>(Memory::kDevice, system.order(), system.B.cols());
-  const MatrixView<T> factors = device_copy(context, system.A);
+  const MatrixView<T> factors = device_copy<T>(context, system.A);
   mix_rows(queue, factors, kRowSeed);
   mix_rows(queue, transposed(factors), kColumnSeed);
 

@@ -17,9 +17,9 @@ FactorResult solve_directly(Context& context, const LinearSystem<T>& system, Mat
     Queue& queue = context.critical();
     const MatrixView<T> solution = context.matrix<T>(Memory::kDevice, X.rows(), X.cols());
     return factor_cholesky(context, *system.triangle, factors, {}, [&](const int* info) {
-      operations<T>().copy_unless(queue, info, system.B, solution);
+      operations<T>().copy(queue, system.B, solution, nullptr);
       solve_cholesky<T>(queue, *system.triangle, factors, solution);
-      operations<T>().copy_unless(queue, info, solution, X);
+      operations<T>().copy(queue, solution, X, info);
     });
   }
   LuSolver<T> solver(context, pivots, X);

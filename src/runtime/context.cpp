@@ -62,14 +62,29 @@ Context::Context() : pools_(current_pools()), queues_(take_queues(pools_)) {
 }
 
 Context::~Context() {
-  bool sound = true;
-  for (Queue* queue : {&critical(), &supply(), &bulk()}) sound = drained(*queue) && sound;
-  if (!sound) return;
+  if (!drain()) return;
   try {
     const std::scoped_lock lock(pools().mutex);
     pools_.idle_queues.push_back(std::move(queues_));
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the queues are destroyed instead of kept
   }
+}
+
+bool Context::drain() noexcept {
+  for (Queue* queue : {&critical(), &supply(), &bulk()}) sound_ = drained(*queue) && sound_;
+  return sound_;
+}
+
+Queue& Context::transfers(Direction direction) {
+  std::unique_ptr<Queue>& queue = queues_.transfers.at(static_cast<std::size_t>(direction));
+  const DeviceScope scope(device());
+  if (!queue) queue = backend().create_queue(QueueRole::kTransfer);
+  return *queue;
+}
+
+Index Context::available_bytes() const {
+  const DeviceScope scope(device());
+  return static_cast<Index>(pools_.device_memory.available_bytes());
 }
 
 void* Context::take(Memory memory, Index count, std::size_t element_bytes) {
@@ -78,8 +93,23 @@ void* Context::take(Memory memory, Index count, std::size_t element_bytes) {
     throw Error(on_device ? MAGMA_ERR_DEVICE_ALLOC : MAGMA_ERR_HOST_ALLOC,
                 "the workspace exceeds 2^63 bytes");
   }
+  const DeviceScope scope(device());
   MemoryPool& pool = on_device ? pools_.device_memory : pools_.pinned_memory;
   return blocks_.emplace_back(pool.take(static_cast<std::size_t>(count) * element_bytes)).get();
+}
+
+ContextGroup::ContextGroup(std::optional<int> count) {
+  for (int owner = 0; owner < count.value_or(1); ++owner) {
+    const DeviceScope scope(count ? owner : backend().current_device());
+    for (int peer = 0; peer < count.value_or(0); ++peer) backend().connect_to(peer);
+    contexts_.push_back(owned_.emplace_back(std::make_unique<Context>()).get());
+  }
+}
+
+ContextGroup::~ContextGroup() {
+  // One device may still be reading another's workspace.
+  if (contexts_.size() == 1) return;
+  for (Context* context : contexts_) context->drain();
 }
 
 void release_pools() noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -12,6 +13,8 @@ namespace gabbro {
 
 struct DevicePools;
 
+enum class Direction : std::uint8_t { kToDevice, kToHost };
+
 /// A column in device memory and its twin in pinned memory.
 template <class T>
 struct Mirrored {
@@ -19,7 +22,21 @@ struct Mirrored {
   MatrixView<T> host;
 };
 
-/// The queues and workspace that one call borrows from the current device's pools.
+/// A leading dimension that aligns the columns. An odd number of lines keeps them from competing for the same
+/// cache sets.
+template <class T>
+Index aligned_ld(Index rows) {
+  constexpr Index kAlignedElements = 128 / sizeof(T);
+  return (ceil_div(rows, kAlignedElements) | 1) * kAlignedElements;
+}
+
+/// The same, except that short columns are not padded: that would cost more room than it saves time.
+template <class T>
+Index compact_ld(Index rows) {
+  return rows * Index{sizeof(T)} < 512 ? std::max<Index>(rows, 1) : aligned_ld<T>(rows);
+}
+
+/// The queues and workspace that one call borrows from the pools of the device that is current at its start.
 ///
 /// Work on critical() starts after all that the default stream and the users' queues hold. An algorithm
 /// starts and ends its work there, and takes all of its memory before it first writes to the caller's.
@@ -36,15 +53,36 @@ class Context {
   /// For the work that keeps the bulk queue fed; it goes before the bulk.
   [[nodiscard]] Queue& supply() const { return *queues_.supply; }
   [[nodiscard]] Queue& bulk() const { return *queues_.bulk; }
+  /// For copies in one direction, beside the others' work. It is made at its first use, and its user
+  /// waits for it.
+  [[nodiscard]] Queue& transfers(Direction direction);
+  [[nodiscard]] int device() const { return critical().device(); }
+
+  /// Waits for the other three queues. False if any work failed.
+  bool drain() noexcept;
 
   /// Uninitialised memory that lasts as long as the context, with aligned columns.
   template <class T>
   [[nodiscard]] MatrixView<T> matrix(Memory memory, Index rows, Index cols) {
-    constexpr Index kAlignedElements = 128 / sizeof(T);
-    // An odd number of lines keeps the columns from competing for the same cache sets.
-    const Index ld = (ceil_div(rows, kAlignedElements) | 1) * kAlignedElements;
+    const Index ld = aligned_ld<T>(rows);
     return {static_cast<T*>(take(memory, ld * cols, sizeof(T))), rows, cols, ld};
   }
+
+  /// The same as a transposed view, if asked: a queue copies only between views that lie alike.
+  template <class T>
+  [[nodiscard]] MatrixView<T> matrix(Memory memory, Index rows, Index cols, bool as_transposed) {
+    if (!as_transposed) return matrix<T>(memory, rows, cols);
+    const Index ld = compact_ld<T>(cols);
+    return transposed(MatrixView<T>(array<T>(memory, ld * rows), cols, rows, ld));
+  }
+
+  template <class T>
+  [[nodiscard]] T* array(Memory memory, Index count) {
+    return static_cast<T*>(take(memory, count, sizeof(T)));
+  }
+
+  /// How much more device memory the call may take.
+  [[nodiscard]] Index available_bytes() const;
 
   template <class T>
   [[nodiscard]] Mirrored<T> mirrored(Index count) {
@@ -55,6 +93,7 @@ class Context {
     std::unique_ptr<Queue> critical;
     std::unique_ptr<Queue> supply;
     std::unique_ptr<Queue> bulk;
+    std::array<std::unique_ptr<Queue>, 2> transfers{};
   };
 
  private:
@@ -63,16 +102,27 @@ class Context {
   DevicePools& pools_;
   Queues queues_;
   std::vector<MemoryPool::Block> blocks_;
+  bool sound_ = true;
 };
 
-/// A copy in the context's device memory, queued on its critical queue.
-template <class T>
-MatrixView<std::remove_const_t<T>> device_copy(Context& context, MatrixView<T> matrix) {
-  using Element = std::remove_const_t<T>;
-  const MatrixView<Element> copy = context.matrix<Element>(Memory::kDevice, matrix.rows(), matrix.cols());
-  context.critical().copy<Element>(matrix, copy);
-  return copy;
-}
+/// The contexts of the devices that share a call. An *owner* is a position in this list.
+using Contexts = std::vector<Context*>;
+
+/// A context on each of several devices, which may copy from each other.
+class ContextGroup {
+ public:
+  /// On devices 0 to count - 1, or with no count on the current one.
+  explicit ContextGroup(std::optional<int> count = {});
+  ContextGroup(const ContextGroup&) = delete;
+  ContextGroup& operator=(const ContextGroup&) = delete;
+  ~ContextGroup();
+
+  [[nodiscard]] const Contexts& all() const { return contexts_; }
+
+ private:
+  std::vector<std::unique_ptr<Context>> owned_;
+  Contexts contexts_;
+};
 
 /// Frees the pooled queues and memory that no call is using. The next call makes them anew.
 void release_pools() noexcept;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/settings.hpp"
 #include "runtime/cuda_queue.hpp"
 
 namespace gabbro {
@@ -11,30 +12,36 @@ namespace {
 
 cudaEvent_t cuda_event(EventHandle event) { return static_cast<cudaEvent_t>(event); }
 
+thread_local int chosen_device = 0;
+
 class CudaBackend final : public Backend {
  public:
   CudaBackend() {
-    int count = 0;
-    check(cudaGetDeviceCount(&count));
-    for (int device = 0; device < count; ++device) {
+    for (int device = 0; device < std::max(gpu_count(), MagmaMaxGPUs); ++device) {
       default_queues_.push_back(std::make_unique<CudaQueue>(device, cudaStreamLegacy, nullptr, nullptr));
     }
   }
 
   [[nodiscard]] BackendKind kind() const override { return BackendKind::kCuda; }
-  [[nodiscard]] int device_count() const override { return static_cast<int>(default_queues_.size()); }
-
-  [[nodiscard]] int current_device() const override {
-    int device = 0;
-    check(cudaGetDevice(&device));
-    return device;
+  [[nodiscard]] int device_count() const override {
+    return static_cast<int>(settings().devices.value_or(gpu_count()));
   }
 
-  void set_device(int device) override { check(cudaSetDevice(device)); }
+  /// The caller may have changed the GPU through CUDA.
+  [[nodiscard]] int current_device() const override {
+    int gpu = 0;
+    check(cudaGetDevice(&gpu));
+    return gpu_of(chosen_device) == gpu ? chosen_device : gpu;
+  }
+
+  void set_device(int device) override {
+    check(cudaSetDevice(gpu_of(device)));
+    chosen_device = device;
+  }
 
   [[nodiscard]] DeviceInfo device_info(int device) const override {
     cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, device));
+    check(cudaGetDeviceProperties(&properties, gpu_of(device)));
     return {properties.name, 100 * properties.major + 10 * properties.minor, properties.multiProcessorCount,
             properties.totalGlobalMem};
   }
@@ -42,7 +49,16 @@ class CudaBackend final : public Backend {
   [[nodiscard]] MemoryInfo memory_info() const override {
     MemoryInfo info;
     check(cudaMemGetInfo(&info.free_bytes, &info.total_bytes));
+    info.free_bytes /= static_cast<std::size_t>(ceil_div(device_count(), gpu_count()));
     return info;
+  }
+
+  void connect_to(int peer) override {
+    const int gpu = gpu_of(current_device());
+    int possible = 0;
+    if (gpu_of(peer) != gpu) check(cudaDeviceCanAccessPeer(&possible, gpu, gpu_of(peer)));
+    // It fails if the two are connected already, or if either has too many peers.
+    if (possible != 0) succeeded(cudaDeviceEnablePeerAccess(gpu_of(peer), 0));
   }
 
   void* allocate(Memory memory, std::size_t bytes) override {
@@ -64,10 +80,11 @@ class CudaBackend final : public Backend {
     return succeeded(status) || status == cudaErrorCudartUnloading;
   }
 
-  [[nodiscard]] bool is_device_memory(const void* pointer) const override {
+  [[nodiscard]] std::optional<Memory> memory_at(const void* pointer) const override {
     cudaPointerAttributes attributes{};
     check(cudaPointerGetAttributes(&attributes, pointer));
-    return attributes.type == cudaMemoryTypeDevice;
+    if (attributes.type == cudaMemoryTypeUnregistered) return std::nullopt;
+    return attributes.type == cudaMemoryTypeDevice ? Memory::kDevice : Memory::kPinned;
   }
 
   std::unique_ptr<Queue> create_queue(QueueRole role) override {

@@ -35,6 +35,15 @@ void check(cublasStatus_t status, int out_of_memory) {
               std::string("cuBLAS: ") + cublasGetStatusString(status));
 }
 
+int gpu_count() {
+  static const int present = [] {
+    int count = 0;
+    check(cudaGetDeviceCount(&count));
+    return count;
+  }();
+  return present;
+}
+
 CudaQueue::CudaQueue(int device, QueueRole role) : Queue(device) {
   int lowest = 0;
   int highest = 0;
@@ -46,7 +55,7 @@ CudaQueue::CudaQueue(int device, QueueRole role) : Queue(device) {
             &stream, role == QueueRole::kUser ? cudaStreamDefault : cudaStreamNonBlocking, priority),
         MAGMA_ERR_DEVICE_ALLOC);
   stream_ = {stream, [](cudaStream_t owned) { succeeded(cudaStreamDestroy(owned)); }};
-  if (role == QueueRole::kUser) return;
+  if (role == QueueRole::kUser || role == QueueRole::kTransfer) return;
 
   // Made now, since an allocation that fails halfway through a factorisation would cost the caller's matrix.
   static_cast<void>(cublas());

@@ -23,6 +23,10 @@ bool succeeded(cudaError_t status) noexcept;
 void check(cudaError_t status, int out_of_memory = MAGMA_ERR_UNKNOWN);
 void check(cublasStatus_t status, int out_of_memory = MAGMA_ERR_UNKNOWN);
 
+int gpu_count();
+/// CUDA's number for a logical device.
+inline int gpu_of(int device) { return device % gpu_count(); }
+
 /// Device memory through which the blocks of one kernel signal each other. It starts as zeros, and what a
 /// launch writes there carries that launch's epoch, so that nothing is cleared between launches.
 struct Mailbox {

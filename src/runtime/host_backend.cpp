@@ -3,22 +3,32 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
 
 #include "core/error.hpp"
+#include "core/settings.hpp"
 #include "runtime/cpu.hpp"
 #include "runtime/host_queue.hpp"
 
 namespace gabbro {
 namespace {
 
+thread_local int chosen_device = 0;
+
 class Allocations {
  public:
+  struct Block {
+    std::size_t bytes;
+    Memory memory;
+    int device;
+  };
+
   void add(const void* block, std::size_t bytes, Memory memory) {
     const std::scoped_lock lock(mutex_);
-    blocks_[address(block)] = {bytes, memory};
+    blocks_[address(block)] = {bytes, memory, chosen_device};
   }
 
   bool remove(const void* block, Memory memory) {
@@ -29,18 +39,14 @@ class Allocations {
     return true;
   }
 
-  std::optional<Memory> memory_at(const void* pointer) {
+  std::optional<Block> block_at(const void* pointer) {
     const std::scoped_lock lock(mutex_);
     const auto found = blocks_.lower_bound(address(pointer));
     if (found == blocks_.end() || address(pointer) - found->first >= found->second.bytes) return std::nullopt;
-    return found->second.memory;
+    return found->second;
   }
 
  private:
-  struct Block {
-    std::size_t bytes;
-    Memory memory;
-  };
   static std::uintptr_t address(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
   std::mutex mutex_;
@@ -57,15 +63,17 @@ struct UserQueues {
   std::mutex mutex;
   std::set<WorkerQueue*> queues;
 
-  void drain() {
+  void drain(std::optional<int> device = {}) {
     const std::scoped_lock lock(mutex);
-    for (WorkerQueue* queue : queues) queue->drain();
+    for (WorkerQueue* queue : queues) {
+      if (!device || queue->device() == device) queue->drain();
+    }
   }
 };
 
 class UserQueue final : public WorkerQueue {
  public:
-  explicit UserQueue(UserQueues& all) : WorkerQueue(0), all_(all) {
+  explicit UserQueue(UserQueues& all) : WorkerQueue(chosen_device), all_(all) {
     const std::scoped_lock lock(all_.mutex);
     all_.queues.insert(this);
   }
@@ -82,8 +90,8 @@ class UserQueue final : public WorkerQueue {
 /// Runs its work in the caller once the users' queues have drained, which orders it with them both ways.
 class DefaultQueue final : public HostQueue {
  public:
-  explicit DefaultQueue(UserQueues& users) : HostQueue(0), users_(users) {}
-  void sync() override { users_.drain(); }
+  DefaultQueue(int device, UserQueues& users) : HostQueue(device), users_(users) {}
+  void sync() override { users_.drain(device()); }
   void enqueue(std::function<void()> task) override {
     sync();
     task();
@@ -95,13 +103,15 @@ class DefaultQueue final : public HostQueue {
 
 class HostBackend final : public Backend {
  public:
-  [[nodiscard]] BackendKind kind() const override { return BackendKind::kHost; }
-  [[nodiscard]] int device_count() const override { return 1; }
-  [[nodiscard]] int current_device() const override { return 0; }
-
-  void set_device(int device) override {
-    if (device != 0) throw Error(MAGMA_ERR_ILLEGAL_VALUE, "there is no device " + std::to_string(device));
+  HostBackend() {
+    for (int device = 0; device < MagmaMaxGPUs; ++device) default_queues_.emplace_back(device, users_);
   }
+
+  [[nodiscard]] BackendKind kind() const override { return BackendKind::kHost; }
+  [[nodiscard]] int device_count() const override { return static_cast<int>(settings().devices.value_or(1)); }
+  [[nodiscard]] int current_device() const override { return chosen_device; }
+  void set_device(int device) override { chosen_device = device; }
+  void connect_to(int /*peer*/) override {}
 
   [[nodiscard]] DeviceInfo device_info(int /*device*/) const override {
     return {"CPU", 0, usable_cores(), memory_info().total_bytes};
@@ -111,7 +121,7 @@ class HostBackend final : public Backend {
     const auto bytes = [](int pages) {
       return static_cast<std::size_t>(sysconf(pages) * sysconf(_SC_PAGESIZE));
     };
-    return {bytes(_SC_AVPHYS_PAGES), bytes(_SC_PHYS_PAGES)};
+    return {bytes(_SC_AVPHYS_PAGES) / static_cast<std::size_t>(device_count()), bytes(_SC_PHYS_PAGES)};
   }
 
   void* allocate(Memory memory, std::size_t bytes) override {
@@ -135,18 +145,19 @@ class HostBackend final : public Backend {
     return true;
   }
 
-  [[nodiscard]] bool is_device_memory(const void* pointer) const override {
-    return allocations().memory_at(pointer) == Memory::kDevice;
+  [[nodiscard]] std::optional<Memory> memory_at(const void* pointer) const override {
+    const auto block = allocations().block_at(pointer);
+    return block ? std::optional(block->memory) : std::nullopt;
   }
 
   std::unique_ptr<Queue> create_queue(QueueRole role) override {
     if (role == QueueRole::kUser) return std::make_unique<UserQueue>(users_);
-    return std::make_unique<WorkerQueue>(0);
+    return std::make_unique<WorkerQueue>(chosen_device);
   }
 
-  Queue& default_queue() override { return default_queue_; }
+  Queue& default_queue() override { return default_queues_.at(static_cast<std::size_t>(chosen_device)); }
 
-  EventHandle create_event(Timing /*timing*/) override { return new HostEvent; }
+  EventHandle create_event(Timing /*timing*/) override { return new HostEvent(chosen_device); }
   void destroy_event(EventHandle event) noexcept override { delete static_cast<HostEvent*>(event); }
 
   void sync_event(EventHandle event) override {
@@ -161,13 +172,26 @@ class HostBackend final : public Backend {
   static HostEvent::Moment latest(EventHandle event) { return static_cast<HostEvent*>(event)->latest(); }
 
   UserQueues users_;
-  DefaultQueue default_queue_{users_};
+  std::deque<DefaultQueue> default_queues_;
 };
 
 }  // namespace
 
 std::unique_ptr<Backend> make_host_backend() { return std::make_unique<HostBackend>(); }
 
-bool is_pageable(const void* pointer) { return !allocations().memory_at(pointer); }
+bool is_pageable(const void* pointer) { return !allocations().block_at(pointer); }
+
+void require_own(int device, std::initializer_list<const void*> operands) {
+  const auto reject = [device](const std::string& fault, int other) {
+    throw Error(MAGMA_ERR_INVALID_PTR,
+                "an operation on device " + std::to_string(device) + fault + std::to_string(other));
+  };
+  if (device != chosen_device) reject(" was queued from device ", chosen_device);
+  for (const void* operand : operands) {
+    const auto block = allocations().block_at(operand);
+    if (block && block->memory == Memory::kDevice && block->device != device)
+      reject(" got memory of device ", block->device);
+  }
+}
 
 }  // namespace gabbro

@@ -4,11 +4,14 @@
 #include <memory>
 #include <utility>
 
-#include "runtime/host_backend.hpp"
+#include "core/error.hpp"
+#include "core/settings.hpp"
 
 namespace gabbro {
 
 void HostQueue::record(EventHandle event) {
+  if (static_cast<HostEvent*>(event)->device() != device())
+    throw Error(MAGMA_ERR_ILLEGAL_VALUE, "an event was recorded on another device's queue");
   auto reached = std::make_shared<std::promise<std::chrono::steady_clock::time_point>>();
   static_cast<HostEvent*>(event)->set(reached->get_future());
   enqueue([reached] { reached->set_value(std::chrono::steady_clock::now()); });
@@ -31,7 +34,7 @@ void HostQueue::copy(const Transfer& transfer) {
 }
 
 void HostQueue::fill(void* target, int byte, std::size_t bytes) {
-  if (bytes > 0) enqueue([=] { std::memset(target, byte, bytes); });
+  if (bytes > 0) host_queue(*this, {target}).enqueue([=] { std::memset(target, byte, bytes); });
 }
 
 WorkerQueue::WorkerQueue(int device) : HostQueue(device), worker_([this] { work(); }) {}
@@ -48,10 +51,24 @@ WorkerQueue::~WorkerQueue() {
 void WorkerQueue::enqueue(std::function<void()> task) {
   {
     const std::scoped_lock lock(mutex_);
-    tasks_.push_back(std::move(task));
+    tasks_.push_back({next_delay(), std::move(task)});
     ++submitted_;
   }
   changed_.notify_all();
+}
+
+std::chrono::microseconds WorkerQueue::next_delay() {
+  const std::optional<Index> seed = settings().queue_delays;
+  if (!seed) return {};
+  static std::atomic<Index> queues_seeded = 0;
+  if (std::exchange(seed_, seed) != seed) {
+    std::seed_seq sequence{*seed, queues_seeded++};
+    random_.seed(sequence);
+  }
+  // A few long pauses let the other queues run whole steps ahead, which many short ones would not.
+  constexpr unsigned kTasksPerPause = 64;
+  constexpr unsigned kLongestPause = 2000;
+  return std::chrono::microseconds(random_() % kTasksPerPause == 0 ? random_() % kLongestPause : 0);
 }
 
 void WorkerQueue::drain() {
@@ -70,12 +87,13 @@ void WorkerQueue::work() {
   while (true) {
     changed_.wait(lock, [this] { return closing_ || !tasks_.empty(); });
     if (tasks_.empty()) return;
-    const std::function<void()> task = std::move(tasks_.front());
+    const Task task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
     std::exception_ptr failure;
     try {
-      task();
+      std::this_thread::sleep_for(task.delay);
+      task.body();
     } catch (...) {
       failure = std::current_exception();  // Later tasks still run: other queues wait for their events.
     }

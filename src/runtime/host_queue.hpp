@@ -7,9 +7,11 @@
 #include <functional>
 #include <future>
 #include <mutex>
+#include <optional>
+#include <random>
 #include <thread>
 
-#include "runtime/queue.hpp"
+#include "runtime/host_backend.hpp"
 
 namespace gabbro {
 
@@ -18,6 +20,9 @@ class HostEvent {
  public:
   using Moment = std::shared_future<std::chrono::steady_clock::time_point>;
 
+  explicit HostEvent(int device) : device_(device) {}
+
+  [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] Moment latest() const {
     const std::scoped_lock lock(mutex_);
     return latest_;
@@ -28,6 +33,7 @@ class HostEvent {
   }
 
  private:
+  int device_;
   mutable std::mutex mutex_;
   Moment latest_;
 };
@@ -48,7 +54,8 @@ class HostQueue : public Queue {
   void fill(void* target, int byte, std::size_t bytes) override;
 };
 
-/// Runs its work on a thread of its own, so that a missing wait is a real race.
+/// Runs its work on a thread of its own, so that a missing wait is a real race. With
+/// GABBRO_QUEUE_DELAYS it pauses at random, so that the race is also lost.
 class WorkerQueue : public HostQueue {
  public:
   explicit WorkerQueue(int device);
@@ -60,11 +67,18 @@ class WorkerQueue : public HostQueue {
   void drain();
 
  private:
+  struct Task {
+    std::chrono::microseconds delay;
+    std::function<void()> body;
+  };
   void work();
+  [[nodiscard]] std::chrono::microseconds next_delay();
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> tasks_;
+  std::deque<Task> tasks_;
+  std::optional<Index> seed_;
+  std::mt19937 random_;
   std::size_t submitted_ = 0;
   std::size_t finished_ = 0;
   std::exception_ptr failure_;
@@ -74,5 +88,11 @@ class WorkerQueue : public HostQueue {
 
 /// The queue must be one of the host back end's.
 inline HostQueue& host_queue(Queue& queue) { return static_cast<HostQueue&>(queue); }
+
+/// The same for an operation on these operands, which must be within the queue's reach.
+inline HostQueue& host_queue(Queue& queue, std::initializer_list<const void*> operands) {
+  require_own(queue.device(), operands);
+  return host_queue(queue);
+}
 
 }  // namespace gabbro

@@ -7,8 +7,10 @@
 #include "core/settings.hpp"
 
 namespace gabbro {
+
+constexpr std::size_t kGranule = 512;
+
 MemoryPool::Block MemoryPool::take(std::size_t bytes) {
-  constexpr std::size_t kGranule = 512;
   bytes = round_up(std::max<std::size_t>(bytes, 1), kGranule);
   const std::scoped_lock lock(mutex_);
   spares_.reserve(spares_.size() + blocks_in_use_ + 1);  // Giving back must not allocate.
@@ -36,6 +38,16 @@ MemoryPool::Block MemoryPool::take(std::size_t bytes) {
   ++blocks_in_use_;
   bytes_in_use_ += taken.bytes;
   return {taken.block, GiveBack{this, taken.bytes}};
+}
+
+std::size_t MemoryPool::available_bytes() {
+  const std::scoped_lock lock(mutex_);
+  std::size_t bytes = backend().memory_info().free_bytes + spare_bytes_;
+  if (const std::optional<std::size_t> limit = settings().memory_limit)
+    bytes = std::min(bytes, *limit - std::min(*limit, bytes_in_use_));
+  // Measured: 270 MB for the queues, their cuBLAS handles and the kernels.
+  constexpr std::size_t kReserve = std::size_t{384} << 20;
+  return (bytes - std::min(bytes / 2, std::max(kReserve, bytes / 128))) / kGranule * kGranule;
 }
 
 void MemoryPool::clear() noexcept {

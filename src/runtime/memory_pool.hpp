@@ -29,6 +29,8 @@ class MemoryPool {
 
   /// Device memory counts against GABBRO_MEMORY_LIMIT.
   [[nodiscard]] Block take(std::size_t bytes);
+  /// How much more device memory may be taken. It leaves room for the queues, cuBLAS and the kernels' code.
+  [[nodiscard]] std::size_t available_bytes();
   /// Frees the blocks that are not in use.
   void clear() noexcept;
 

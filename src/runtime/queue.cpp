@@ -12,6 +12,7 @@ Queue::~Queue() {
 
 Event Queue::take_event() {
   if (spare_events_.empty()) {
+    const DeviceScope scope(device_);
     spare_events_.reserve(++events_made_);  // Recycling must not allocate.
     spare_events_.push_back(backend().create_event(Timing::kUntimed));
   }
@@ -27,7 +28,7 @@ Event Queue::record() {
 }
 
 void Queue::follow(Queue& other) {
-  const Event event = take_event();
+  const Event event = other.device_ == device_ ? take_event() : other.take_event();
   other.record(event.handle());
   wait(event);
 }

@@ -37,8 +37,8 @@ class Event {
   std::unique_ptr<void, Recycle> handle_;
 };
 
-/// Work that runs in order on one device. A queue belongs to one thread at a time.
-/// Destroying it lets its work complete.
+/// Work that runs in order on one device. A queue belongs to one thread at a time, except that any may copy
+/// and record its own events. Destroying it lets its work complete.
 class Queue {
  public:
   explicit Queue(int device) : device_(device) {}
@@ -61,7 +61,7 @@ class Queue {
 
   [[nodiscard]] Event record();
   void wait(const Event& event) { wait(event.handle()); }
-  /// Later work waits for all that `other` holds now. The event is ours, so `other` may be shared.
+  /// Later work waits for all that `other` holds now. It may be shared if it is on our device.
   void follow(Queue& other);
 
   /// Both views must have the same shape and orientation.

@@ -14,16 +14,12 @@
 namespace gabbro {
 namespace {
 
-struct DestroyEvent {
-  void operator()(EventHandle event) const noexcept { backend().destroy_event(event); }
-};
-using TimedEvent = std::unique_ptr<void, DestroyEvent>;
-
 struct Record {
   const Queue* track;
+  int device;
   std::string_view name;
-  TimedEvent begin{backend().create_event(Timing::kTimed)};
-  TimedEvent end{backend().create_event(Timing::kTimed)};
+  OwnedEvent begin{backend().create_event(Timing::kTimed)};
+  OwnedEvent end{backend().create_event(Timing::kTimed)};
 };
 
 // A plain pointer, so that calls from static destructors find it intact.
@@ -42,7 +38,7 @@ void write_timeline(const std::string& path) {
   file << std::fixed << std::setprecision(1)
        << R"([{"ph":"M","pid":0,"name":"process_name","args":{"name":"Gabbro"}})";
   std::vector<const Queue*> tracks;
-  for (const auto& [track, name, begin, end] : *records) {
+  for (const auto& [track, device, name, begin, end] : *records) {
     const auto track_number = std::ranges::find(tracks, track) - tracks.begin();
     const auto open_entry = [&]() -> std::ostream& {
       return file << ",\n{\"pid\":0,\"tid\":" << track_number;
@@ -63,7 +59,10 @@ void write_timeline(const std::string& path) {
 
 Span::Span(Queue& queue, const char* name) : queue_(queue) {
   if (recording == nullptr) return;
-  const Record& record = recording->emplace_back(Record{&queue, name});
+  // Only the events of one device can be timed against each other.
+  if (!recording->empty() && recording->front().device != queue.device()) return;
+  const DeviceScope scope(queue.device());
+  const Record& record = recording->emplace_back(Record{&queue, queue.device(), name});
   queue.record(record.begin.get());
   end_ = record.end.get();
 }

@@ -107,9 +107,10 @@ TEST_P(Contract, ThePanelsGoWhereTheModeSays) {
     int on_cpu = 0;
     int on_device = 0;
     gabbro_last_panels(&on_cpu, &on_device);
-    require_that((on_cpu == 0) == (route.name.find("native") != std::string::npos) &&
-                     (on_device == 0) == route.name.ends_with("hybrid"),
-                 on_cpu, " panels on the CPU, ", on_device, " on the device");
+    require_that(
+        (on_cpu == 0) == (route.place == Place::kHost || route.name.find("native") != std::string::npos) &&
+            (on_device == 0) == route.name.ends_with("hybrid"),
+        on_cpu, " panels on the CPU, ", on_device, " on the device");
   });
 }
 
@@ -175,6 +176,20 @@ TEST(StreamOrder, ACallFollowsTheDefaultStreamAndTheQueues) {
       solve_behind(writer, name);
     }
   }
+}
+
+TEST(StreamOrder, ATinyCallOnTheCpuFollowsATransferIntoItsMatrix) {
+  const runtime_test::OwnedQueue queue = runtime_test::new_queue();
+  const runtime_test::OnDevice<double> entry({4});
+  double* a = nullptr;
+  ASSERT_EQ(magma_dmalloc_pinned(&a, 1), 0);
+  *a = -1;
+  delay(queue.get());
+  magma_dgetvector_async(1, entry.data(), 1, a, 1, queue.get());
+  int info = 0;
+  EXPECT_EQ(magma_dpotrf(MagmaLower, 1, a, 1, &info), 0);
+  EXPECT_EQ(*a, 2);
+  magma_free_pinned(a);
 }
 
 TEST(MemoryLevel, StaysLevelOverRoundsOfANewQueueAndASolve) {

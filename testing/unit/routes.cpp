@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/settings.hpp"
 #include "core/tuning.hpp"
+#include "dealt_matrix.hpp"
 
 namespace gabbro::testing::unit {
 namespace {
@@ -18,6 +20,22 @@ constexpr int kPivotGuard = -7;
 magma_uplo_t uplo(const Arguments& x) { return static_cast<magma_uplo_t>(x.uplo); }
 magma_trans_t trans(const Arguments& x) { return static_cast<magma_trans_t>(x.trans); }
 magma_mode_t mode(const Arguments& x) { return static_cast<magma_mode_t>(x.mode); }
+
+#define GABBRO_CALL_ON_PARTS(routine, rows, dealing, ...)                              \
+  [](Arguments& x) {                                                                   \
+    return call_with_parts(x, rows, dealing, [&](AnyPointer parts, int ld) {           \
+      return call_for(x.precision, GABBRO_SDCZ(magma_, routine), x.ngpu, __VA_ARGS__); \
+    });                                                                                \
+  }
+
+Dealing for_lu(const Arguments& x, int m) {
+  return {false, call_for(x.precision, GABBRO_SDCZ(magma_get_, getrf_nb), m, x.n)};
+}
+Dealing for_cholesky(const Arguments& x) {
+  return {x.uplo == MagmaLower, call_for(x.precision, GABBRO_SDCZ(magma_get_, potrf_nb), x.n)};
+}
+constexpr int kRowsAbove = 3;
+Dealing transposed_parts(const Arguments& x) { return {false, x.nb, kRowsAbove}; }
 
 std::vector<Checked> operator+(std::vector<Checked> common, const std::vector<Checked>& more) {
   common.insert(common.end(), more.begin(), more.end());
@@ -36,6 +54,11 @@ std::vector<Route> routines() {
   const List gesv{{&A::n, 1}, {&A::nrhs, 2}, {&A::lda, 4}};
   const List potrf{{&A::uplo, 1}, {&A::n, 2}, {&A::lda, 4}};
   const List potrs{{&A::uplo, 1}, {&A::n, 2}, {&A::nrhs, 3}, {&A::lda, 5}, {&A::ldb, 7}};
+  const List ngpu{{&A::ngpu, 1}};
+  const List getrf_mgpu = ngpu + List{{&A::m, 2}, {&A::n, 3}, {&A::lda, 5}};
+  const List solve_ngpu = ngpu + List{{&A::n, 3}, {&A::nrhs, 4}, {&A::lda, 6}};
+  const List getrs_ngpu = solve_ngpu + List{{&A::trans, 2}, {&A::ldb, 9}};
+  const List potrs_ngpu = solve_ngpu + List{{&A::uplo, 2}, {&A::ldb, 8}};
   return {
       {"getrf", kLu, kFactor, kHost, getrf, GABBRO_CALL(getrf, x.m, x.n, x.A, x.lda, x.ipiv, &x.info)},
       {"getrf_gpu", kLu, kFactor, kDevice, getrf,
@@ -56,6 +79,18 @@ std::vector<Route> routines() {
        GABBRO_CALL(gesv, x.n, x.nrhs, x.A, x.lda, x.ipiv, x.B, x.ldb, &x.info)},
       {"gesv_gpu", kLu, kBoth, kDevice, gesv + List{{&A::ldb, 7}},
        GABBRO_CALL(gesv_gpu, x.n, x.nrhs, x.A, x.lda, x.ipiv, x.B, x.ldb, &x.info)},
+      {"getrf_m", kLu, kFactor, kHost, getrf + ngpu,
+       GABBRO_CALL(getrf_m, x.ngpu, x.m, x.n, x.A, x.lda, x.ipiv, &x.info)},
+      {"getrs_m", kLu, kSolve, kHost, getrs_ngpu,
+       GABBRO_CALL(getrs_m, x.ngpu, trans(x), x.n, x.nrhs, x.A, x.lda, x.ipiv, x.B, x.ldb, &x.info)},
+      {"getrf_mgpu", kLu, kFactor, kHost, getrf_mgpu,
+       GABBRO_CALL_ON_PARTS(getrf_mgpu, x.m, for_lu(x, x.m), x.m, x.n, parts, ld, x.ipiv, &x.info)},
+      {"getrf2_mgpu", kLu, kFactor, kHost, getrf_mgpu + List{{&A::nb, 4}},
+       GABBRO_CALL_ON_PARTS(getrf2_mgpu, x.m, transposed_parts(x), x.m, x.n, x.nb, kRowsAbove, parts, ld,
+                            x.ipiv, nullptr, nullptr, 0, nullptr, &x.info)},
+      {"getrs_mgpu", kLu, kSolve, kHost, getrs_ngpu,
+       GABBRO_CALL_ON_PARTS(getrs_mgpu, x.n, for_lu(x, x.n), trans(x), x.n, x.nrhs, parts, ld, x.ipiv, x.B,
+                            x.ldb, &x.info)},
 
       {"getrf_nopiv", kLuWithoutPivots, kFactor, kHost, getrf,
        GABBRO_CALL(getrf_nopiv, x.m, x.n, x.A, x.lda, &x.info)},
@@ -86,6 +121,15 @@ std::vector<Route> routines() {
        GABBRO_CALL(posv, uplo(x), x.n, x.nrhs, x.A, x.lda, x.B, x.ldb, &x.info)},
       {"posv_gpu", kCholesky, kBoth, kDevice, potrs,
        GABBRO_CALL(posv_gpu, uplo(x), x.n, x.nrhs, x.A, x.lda, x.B, x.ldb, &x.info)},
+      {"potrf_m", kCholesky, kFactor, kHost, potrf + ngpu,
+       GABBRO_CALL(potrf_m, x.ngpu, uplo(x), x.n, x.A, x.lda, &x.info)},
+      {"potrs_m", kCholesky, kSolve, kHost, potrs_ngpu,
+       GABBRO_CALL(potrs_m, x.ngpu, uplo(x), x.n, x.nrhs, x.A, x.lda, x.B, x.ldb, &x.info)},
+      {"potrf_mgpu", kCholesky, kFactor, kHost, potrf + ngpu,
+       GABBRO_CALL_ON_PARTS(potrf_mgpu, x.n, for_cholesky(x), uplo(x), x.n, parts, ld, &x.info)},
+      {"potrs_mgpu", kCholesky, kSolve, kHost, potrs_ngpu,
+       GABBRO_CALL_ON_PARTS(potrs_mgpu, x.n, for_cholesky(x), uplo(x), x.n, x.nrhs, parts, ld, x.B, x.ldb,
+                            &x.info)},
   };
 }
 
@@ -168,6 +212,8 @@ Call::Call(const Route& route, Precision precision, const Dense& a, const Dense&
       arguments_(route.options) {
   std::ranges::copy(input_.pivots, ipiv_.begin() + 1);
   Arguments& x = arguments_;
+  if (route.takes(&Arguments::ngpu))
+    settings().devices = std::max<Index>(x.ngpu, settings().devices.value_or(1));
   x.precision = precision;
   x.m = static_cast<int>(a.rows());
   x.n = static_cast<int>(a.cols());
@@ -178,8 +224,8 @@ Call::Call(const Route& route, Precision precision, const Dense& a, const Dense&
   x.ldb = B_.ld();
   x.ipiv = &ipiv_[1];
   const Tuning tuned = with_scalar(precision, []<class T>(T) { return tuning<T>(); });
-  x.nb = static_cast<int>(route.method == Method::kCholesky ? tuned.cholesky_hybrid_block
-                                                            : tuned.lu_hybrid_blocks.at(x.n));
+  x.nb = static_cast<int>(route.method == Method::kCholesky ? tuned.cholesky_layout_blocks.at(x.n)
+                                                            : tuned.lu_layout_blocks.at(x.n));
 }
 
 int Call::run() {

@@ -19,7 +19,7 @@ enum class Task : std::uint8_t { kFactor, kSolve, kBoth };
 struct Arguments {
   Precision precision = Precision::d;
   int uplo = MagmaLower, trans = MagmaNoTrans, mode = MagmaNative;
-  int m = 0, n = 0, nrhs = 0, lda = 1, ldb = 1, nb = 1, recnb = 32;
+  int m = 0, n = 0, nrhs = 0, lda = 1, ldb = 1, nb = 1, recnb = 32, ngpu = 3;
   AnyPointer A = {}, B = {};
   int* ipiv = nullptr;
   int host_bytes = 0, device_bytes = 0;
@@ -45,6 +45,8 @@ struct Route {
   Arguments options = {};
 
   [[nodiscard]] bool takes(int Arguments::*argument) const;
+  /// Whether the caller's matrix is dealt to several devices. The test's own copy is on the host.
+  [[nodiscard]] bool takes_parts() const { return name.find("_mgpu") != std::string::npos; }
   /// What the routine may touch of A.
   [[nodiscard]] Part part() const;
   friend std::ostream& operator<<(std::ostream& out, const Route& route) { return out << route.name; }

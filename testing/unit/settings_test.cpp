@@ -32,6 +32,9 @@ TEST(Settings, EveryVariableIsRead) {
   EXPECT_EQ(parse({{"GABBRO_BACKEND", "cuda"}}).backend, BackendChoice::kCuda);
   EXPECT_TRUE(parse({{"GABBRO_KERNELS", "portable"}}).portable_kernels);
   EXPECT_EQ(parse({{"GABBRO_BLOCK_SIZE", "96"}}).block_size, 96);
+  EXPECT_EQ(parse({{"GABBRO_DEVICES", "8"}}).devices, 8);
+  EXPECT_EQ(parse({{"GABBRO_MIN_SIZE", "0"}}).min_size, 0);
+  EXPECT_EQ(parse({{"GABBRO_QUEUE_DELAYS", "7"}}).queue_delays, 7);
   EXPECT_TRUE(parse({{"GABBRO_LOG", "1"}}).log);
   EXPECT_TRUE(parse({{"GABBRO_MATH", "strict"}}).strict_math);
   EXPECT_FALSE(parse({{"GABBRO_MATH", "default"}}).strict_math);
@@ -57,6 +60,8 @@ TEST(Settings, BadValueNamesTheVariableAndWhatItTakes) {
                          {"GABBRO_MATH", "default or strict", {"fast"}},
                          {"GABBRO_LOG", "0 or 1", {"yes", "2"}},
                          {"GABBRO_BLOCK_SIZE", "whole number", {"0", "-4", "1.5", "64x", "99999999999"}},
+                         {"GABBRO_DEVICES", "from 1 to 8", {"0", "9", "all"}},
+                         {"GABBRO_MIN_SIZE", "from 0", {"-1"}},
                          {"GABBRO_MEMORY_LIMIT", "512M", {"0", "-1", "M", "1.5G", "8Q", "99999999999T"}}}) {
     for (const char* value : values) {
       try {

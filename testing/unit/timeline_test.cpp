@@ -91,7 +91,8 @@ class Log : public ::testing::Test {
 
 TEST_F(Log, HasALineForEachCall) {
   EXPECT_EXIT(solve_and_exit("1", "", 0), ::testing::ExitedWithCode(0),
-              "^gabbro: magma_dgesv size=1x1 backend=host cpu_panels=0 device_panels=1 info=0 ms=[0-9.]+\n$");
+              "^gabbro: magma_dgesv size=1x1 backend=host path=cpu devices=0 cpu_panels=1 device_panels=0 "
+              "info=0 ms=[0-9.]+\n$");
 }
 
 TEST_F(Log, IsAppendedToItsFile) {

@@ -1,0 +1,132 @@
+#include "magmablas/host/small_factorizations.hpp"
+
+#include <lapacke.h>
+
+#include <array>
+#include <cmath>
+#include <memory>
+#include <optional>
+
+#include "core/error.hpp"
+#include "core/tuning.hpp"
+#include "gabbro/device/solvers.h"
+#include "magmablas/host/blas.hpp"
+#include "magmablas/host/lu_panel.hpp"
+#include "magmablas/host/vectorised.hpp"
+
+namespace gabbro::cpu {
+namespace {
+
+/// From about here OpenBLAS would wake its threads, which takes longer than the whole factorisation.
+class SerialIfThreaded {
+ public:
+  explicit SerialIfThreaded(Index entries) {
+    if (entries >= 48 * Index{48}) serial_.emplace();
+  }
+
+ private:
+  std::optional<SerialBlas> serial_;
+};
+
+template <Scalar T>
+auto for_loops(MatrixView<T> A) {
+  return device::column_major(A.data(), narrow(A.rows()), narrow(A.cols()), narrow(A.ld()));
+}
+
+template <Scalar T>
+auto* for_lapack(MatrixView<T> A) {
+  using Element =
+      std::conditional_t<std::is_same_v<Real<T>, float>, lapack_complex_float, lapack_complex_double>;
+  return reinterpret_cast<std::conditional_t<ComplexScalar<T>, Element, T>*>(A.data());
+}
+
+template <Scalar T>
+void copy_matrix(MatrixView<T> source, MatrixView<T> target) {
+  const Index together = source.ld() == source.rows() && target.ld() == source.rows() ? source.cols() : 1;
+  for (Index j = 0; j < source.cols(); j += together)
+    std::copy_n(&source(0, j), together * source.rows(), &target(0, j));
+}
+
+/// OpenBLAS is the fastest, and is wrong only if a pivot or its reciprocal is not a normal number. Then this
+/// returns false, with A as it was.
+template <Scalar T>
+bool try_openblas(MatrixView<T> A, std::span<int> pivots) {
+  const auto storage =
+      std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(A.rows() * A.cols()) * sizeof(T));
+  const MatrixView<T> original(reinterpret_cast<T*>(storage.get()), A.rows(), A.cols(), A.rows());
+  copy_matrix(A, original);
+  by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work, LAPACKE_zgetrf_work)(
+      LAPACK_COL_MAJOR, narrow(A.rows()), narrow(A.cols()), for_lapack(A), narrow(A.ld()), pivots.data());
+  const Range steps{0, std::ssize(pivots)};
+  if (reciprocals_are_safe(upper(A(steps, steps)))) return true;
+  copy_matrix(original, A);
+  return false;
+}
+
+/// Cholesky of a real lower triangle, in columns that are padded to whole vectors. OpenBLAS takes so little
+/// longer than a call's own checks here that the two together would lose to it.
+template <Index kPadded, class R>
+GABBRO_VECTORISED Index factor_in_vectors(MatrixView<R> L) {
+  alignas(64) std::array<std::array<R, kPadded>, kPadded> columns;
+  for (Index k = 0; k < L.cols(); ++k) {
+    std::array<R, kPadded> sum{};
+    for (Index j = 0; j < k; ++j) {
+#pragma GCC unroll 1  // Unrolled, the loop is no longer recognised as a vector product.
+      for (Index i = 0; i < kPadded; ++i) sum[i] += columns[j][i] * columns[j][k];
+    }
+    const R pivot = L(k, k) - sum[k];
+    if (!(pivot > 0)) return k + 1;
+    const R root = L(k, k) = std::sqrt(pivot);
+    const R scale = 1 / root;
+    columns[k] = {};
+    for (Index i = k + 1; i < L.rows(); ++i) columns[k][i] = L(i, k) = (L(i, k) - sum[i]) * scale;
+  }
+  return 0;
+}
+
+}  // namespace
+
+template <Scalar T>
+Index factor_small_lu(MatrixView<T> A, std::span<int> pivots) {
+  int* const swaps = pivots.empty() ? nullptr : pivots.data();
+  if (std::max(A.rows(), A.cols()) <= tuning_table<T>().lu_unblocked)
+    return device::getrf(device::Thread{}, for_loops(A), swaps);
+  const SerialIfThreaded serial(A.rows() * A.cols());
+  if (swaps != nullptr && try_openblas(A, pivots)) return 0;
+
+  const auto [steps, beyond] = A.all_cols().split_after(A.rows());
+  const Index info = factor_lu_panel(A.cols(steps), swaps, 0);
+  if (swaps != nullptr) swap_rows(A.cols(beyond), swaps, steps);
+  substitute(lower(A(steps, steps), Diagonal::kUnit), A(steps, beyond));
+  for (int& pivot : pivots) ++pivot;
+  return info;
+}
+
+template <Scalar T>
+Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
+  const bool is_lower = triangle == Triangle::kLower;
+  if (A.rows() <= tuning_table<T>().cholesky_unblocked) {
+    return is_lower ? device::potrf(device::Thread{}, device::lower(for_loops(A)))
+                    : device::potrf(device::Thread{}, device::upper(for_loops(A)));
+  }
+  if constexpr (!ComplexScalar<T>) {
+    if (A.rows() <= 16) return factor_in_vectors<16>(is_lower ? A : transposed(A));
+    if (A.rows() <= 32) return factor_in_vectors<32>(is_lower ? A : transposed(A));
+  }
+  const SerialIfThreaded serial(A.rows() * A.cols());
+  const Index info =
+      by_precision<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work)(
+          LAPACK_COL_MAJOR, is_lower ? 'L' : 'U', narrow(A.rows()), for_lapack(A), narrow(A.ld()));
+  // OpenBLAS takes a NaN for positive.
+  for (Index k = 0; k < (info == 0 ? A.rows() : info); ++k) {
+    if (std::isnan(std::real(A(k, k)))) return k + 1;
+  }
+  return info;
+}
+
+#define GABBRO_INSTANTIATE(T)                                       \
+  template Index factor_small_lu<T>(MatrixView<T>, std::span<int>); \
+  template Index factor_small_cholesky<T>(Triangle, MatrixView<T>);
+GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
+
+}  // namespace gabbro::cpu

@@ -1,0 +1,19 @@
+#pragma once
+
+// Whole factorisations of matrices that are too small to be worth sending to a device. Each returns LAPACK's
+// info.
+
+#include <span>
+
+#include "core/view.hpp"
+
+namespace gabbro::cpu {
+
+/// `pivots` gets LAPACK's; if it is empty, no rows are swapped.
+template <Scalar T>
+Index factor_small_lu(MatrixView<T> A, std::span<int> pivots);
+
+template <Scalar T>
+Index factor_small_cholesky(Triangle triangle, MatrixView<T> A);
+
+}  // namespace gabbro::cpu
