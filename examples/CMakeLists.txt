@@ -1,8 +1,7 @@
-add_executable(shortest shortest.c)
-target_link_libraries(shortest PRIVATE Gabbro::gabbro)
-
-add_executable(device_solve device_solve.c)
-target_link_libraries(device_solve PRIVATE Gabbro::gabbro)
+foreach(example shortest device_solve out_of_core multi_gpu)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE Gabbro::gabbro)
+endforeach()
 
 add_executable(solve solve.cpp)
 target_link_libraries(solve PRIVATE Gabbro::gabbro gabbro_testing)
@@ -18,6 +17,10 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/truncated.mtx "${banner}\n2 2\n1\n1\n")
 
 gabbro_program_test(examples.shortest 0 "x = .1, 2." $<TARGET_FILE:shortest>)
 gabbro_program_test(examples.device_solve 0 "x = .1, 2, 3." $<TARGET_FILE:device_solve>)
+gabbro_program_test(examples.out_of_core 0 "path=out-of-core.*100% factored.x = .1, ..., 1."
+  env GABBRO_MEMORY_LIMIT=2M GABBRO_LOG=1 $<TARGET_FILE:out_of_core>)
+gabbro_program_test(examples.multi_gpu 0 "x = .1, ..., 1. on 3 devices"
+  env GABBRO_DEVICES=3 MAGMA_NUM_GPUS=3 $<TARGET_FILE:multi_gpu>)
 gabbro_program_test(examples.solve_cholesky 0 "Cholesky.*1\n2\n3\n4\n5\n" sh -c
   "\"$0\" \"$1\" \"$2\" -o x.mtx && tail -n 5 x.mtx | xargs printf '%g\\n'" ${solve} ${samples}/springs.mtx ${samples}/loads.mtx)
 gabbro_program_test(examples.solve_complex 0 "complex.*LU" ${solve} ${samples}/circuit.mtx)

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "testing/harness/progress_bar.hpp"
 #include "testing/matrices/matrix_market.hpp"
 
 namespace {
@@ -64,6 +65,7 @@ magma_int_t call(auto real_routine, auto complex_routine, auto... arguments) {
 template <class T>
 const char* solve_system(Matrix<T>& a, Matrix<T>& b, Matrix<T>& x, gabbro_solve_report_t& report) {
   const auto n = static_cast<magma_int_t>(a.rows());
+  gabbro::testing::ProgressBar progress_bar;
   const auto solve = [&](magma_uplo_t uplo) {
     return call<T>(gabbro_dsolve, gabbro_zsolve, uplo, n, static_cast<magma_int_t>(b.cols()),
                    AnyPointer{a.data()}, n, AnyPointer{b.data()}, n, AnyPointer{x.data()}, n, &report);

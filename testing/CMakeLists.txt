@@ -6,8 +6,8 @@ target_link_libraries(gabbro_testing PUBLIC gabbro_blas)
 # What the testers and the benchmark share: the calls, the peer, the checks, timing and CSV.
 add_library(gabbro_harness STATIC
   harness/algebra.cpp harness/arguments.cpp harness/checks.cpp harness/device.cpp harness/gabbro_runner.cpp
-  harness/lapack_runner.cpp harness/measure.cpp harness/mixed_runner.cpp harness/problem.cpp
-  harness/report.cpp)
+  harness/lapack_runner.cpp harness/measure.cpp harness/mixed_runner.cpp harness/multi_device_runner.cpp
+  harness/problem.cpp harness/report.cpp)
 target_link_libraries(gabbro_harness PUBLIC gabbro_testing Gabbro::gabbro)
 if(GABBRO_CUDA)
   target_sources(gabbro_harness PRIVATE harness/cuda/gemm.cpp harness/cuda/launch.cu harness/cuda/peer.cpp)
@@ -16,7 +16,7 @@ else()
   target_sources(gabbro_harness PRIVATE harness/without_cuda.cpp)
 endif()
 
-add_executable(gabbro_benchmark benchmark/ceilings.cpp benchmark/main.cpp benchmark/options.cpp)
+add_executable(gabbro_benchmark benchmark/ceilings.cpp benchmark/main.cpp benchmark/options.cpp benchmark/table.cpp)
 target_link_libraries(gabbro_benchmark PRIVATE gabbro_harness)
 
 # One program, with a link for each tester's name.
@@ -25,9 +25,12 @@ target_link_libraries(gabbro_tester_input PUBLIC gabbro_harness)
 add_executable(gabbro_tester testers/main.cpp testers/table.cpp testers/working_copy.cpp)
 target_link_libraries(gabbro_tester PRIVATE gabbro_tester_input)
 foreach(precision s d c z)
-  foreach(routine getrf getrf_gpu gesv gesv_gpu gesv_rbt potrf potrf_gpu posv posv_gpu)
-    file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${precision}${routine} SYMBOLIC)
+  foreach(routine getrf gesv potrf posv)
+    foreach(form "" _gpu _m _mgpu)
+      file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${precision}${routine}${form} SYMBOLIC)
+    endforeach()
   endforeach()
+  file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${precision}gesv_rbt SYMBOLIC)
 endforeach()
 foreach(routine dsgesv zcgesv dxgesv dsposv zcposv hgetrf shpotrf)
   file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${routine}_gpu SYMBOLIC)

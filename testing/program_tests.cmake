@@ -21,6 +21,15 @@ foreach(p s d c z)
   gabbro_program_test(testers.${p}posv_gpu 0 " ok " ${testing_}${p}posv_gpu ${sizes} --uplo L,U --version 1,2,3,4)
 endforeach()
 
+foreach(p s z)
+  foreach(routine getrf gesv potrf posv)
+    foreach(form m mgpu)
+      gabbro_program_test(testers.${p}${routine}_${form} 0 "ngpu 3.* ok " env GABBRO_DEVICES=3 GABBRO_MIN_SIZE=0
+        GABBRO_MEMORY_LIMIT=1M ${testing_}${p}${routine}_${form} ${sizes} -n 500 --ngpu 3 --uplo L,U --pageable)
+    endforeach()
+  endforeach()
+endforeach()
+
 set(refined " ok [^\n]*iter +[1-9]")
 gabbro_program_test(testers.dsgesv_gpu 0 ${refined} ${testing_}dsgesv_gpu ${sizes} --version 1,2,3,4,5)
 gabbro_program_test(testers.dxgesv_gpu 0 ${refined} ${testing_}dxgesv_gpu ${sizes} --version 1,2,3,4 -T -l)
@@ -57,6 +66,8 @@ gabbro_program_test(benchmark.sweeps 0 " 64 rows, 0 failures" $<TARGET_FILE:gabb
 gabbro_program_test(benchmark.whole_solves 0 "svd 1e.02  steps [1-9].*svd 1e.12  steps -.* 30 rows, 0 failures"
   $<TARGET_FILE:gabbro_benchmark> --budget 0 -r gesv -m gpu,automatic,solve -n 150 --cond 1e2,1e12
   --matrices uniform,positive,normal,dominant,svd + -r posv -p d,z -m gpu,classical,solve -n 141)
+gabbro_program_test(benchmark.host_and_dealt 0 "LAPACK.* 24 rows, 0 failures" env GABBRO_DEVICES=2 MAGMA_NUM_GPUS=2
+  $<TARGET_FILE:gabbro_benchmark> --budget 0 -r getrf,posv -m host,pinned,m,mgpu -n 9,400)
 gabbro_program_test(benchmark.timeline 0 "name.:.panel" sh -c
   "\"$0\" -r getrf -m gpu -n 50 --timeline timelines && cat timelines/dgetrf_50_gpu.json" $<TARGET_FILE:gabbro_benchmark>)
 gabbro_program_test(benchmark.too_large 1 "too large.* ok" $<TARGET_FILE:gabbro_benchmark> -r getrf -n 2000000000,10)

@@ -2,13 +2,15 @@
 #include <magma_v2.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
 
 #include "testing/benchmark/ceilings.hpp"
 #include "testing/benchmark/options.hpp"
+#include "testing/benchmark/peak_memory.hpp"
+#include "testing/benchmark/table.hpp"
 #include "testing/harness/peer.hpp"
-#include "testing/harness/report.hpp"
 
 namespace gabbro::testing::benchmark {
 namespace {
@@ -42,35 +44,10 @@ std::string label(const Problem& problem) {
   return problem.solves() ? text + '_' + std::to_string(problem.b.cols) : text;
 }
 
-void print_titles() {
-  std::printf(
-      "%% routine mode          m      n  nrhs        ms TFLOP/s   peer ms  ratio ceiling    error peer err "
-      "cpu/dev\n");
-}
-
-/// What a whole solve adds to its row.
-std::string remarks(const Row& row) {
-  if (row.problem.steps != Steps::both) return "";
-  std::string text = "  " + row.matrix + (row.condition ? cell(" %.0e", row.condition) : "");
-  if (row.gabbro.steps) text += "  steps " + std::to_string(*row.gabbro.steps);
-  return row.peer ? text + "  peer: " + row.peer->runner : text;
-}
-
-void print(const Row& row) {
-  const Problem& problem = row.problem;
-  const Result peer = row.peer.value_or(Result{});
-  const auto percent = row.ceiling_fraction ? std::optional(100 * *row.ceiling_fraction) : std::nullopt;
-  std::printf("%s %1s %-10s %6ld %6ld %5s %9.3f %7.3f %s %s %s %s %s %7s %s%s\n",
-              routine_name(problem).c_str(), option_letter(problem).c_str(), row.gabbro.runner.c_str(),
-              problem.a.rows, problem.a.cols,
-              problem.solves() ? std::to_string(problem.b.cols).c_str() : "---", 1e3 * row.gabbro.seconds,
-              teraflops(problem, row.gabbro.seconds),
-              cell("%9.3f", row.peer ? std::optional(1e3 * peer.seconds) : std::nullopt).c_str(),
-              cell("%5.2fx", row.ratio()).c_str(), cell("%6.1f%%", percent).c_str(),
-              cell("%8.1e", row.gabbro.error).c_str(), cell("%8.1e", peer.error).c_str(),
-              row.panels().c_str(), row.status.c_str(), remarks(row).c_str());
-  if (row.gabbro.info != 0) std::printf("%% info is %ld\n", row.gabbro.info);
-}
+struct HostRooms {
+  Buffer a;
+  Buffer b;
+};
 
 class Benchmark {
  public:
@@ -109,14 +86,8 @@ class Benchmark {
       for (const char uplo : problem.method == Method::cholesky ? sweep.triangles : "L") {
         problem.uplo = uplo;
         try {
-          problem.a = matrix_room_.matrix(precision, shape.rows, shape.cols);
-          pivots_.resize(problem.pivot_count());
-          problem.pivots = pivots_.data();
-          if (routine.ends_with("sv")) {
-            run_whole_solves(sweep, problem);
-          } else {
-            routine.ends_with("trf") ? run_factorisation(sweep, problem) : run_solves(sweep, problem);
-          }
+          problem.a = {{}, precision, shape.rows, shape.cols};
+          run_problem(sweep, routine, problem);
         } catch (const std::runtime_error& error) {
           // One size that does not fit should not cost the rest of the sweep.
           std::printf("%% %c%s %ld x %ld failed: %s\n", static_cast<char>(precision), routine.c_str(),
@@ -127,14 +98,52 @@ class Benchmark {
     }
   }
 
+  void run_problem(const Sweep& sweep, const std::string& routine, Problem problem) {
+    const View shape = problem.a;
+    const bool on_device =
+        peer_ || routine.ends_with("trs") || !std::ranges::all_of(sweep.modes, is_streamed);
+    if (on_device) problem.a = matrix_room_.matrix(shape.precision, shape.rows, shape.cols);
+    pivots_.resize(problem.pivot_count());
+    problem.pivots = pivots_.data();
+    if (routine.ends_with("trs")) return run_solves(sweep, problem);
+
+    if (routine.ends_with("trf")) {
+      compare(on_device ? std::optional(generated_trial(problem)) : std::nullopt, problem, sweep.modes);
+    } else if (std::ranges::any_of(sweep.modes, is_streamed)) {
+      // No copy of the matrix is kept, since one may be all that fits.
+      problem.steps = Steps::both;
+      for (const std::optional<Index>& count : sweep.right_hand_sides) {
+        problem.b = solution_room_.matrix(shape.precision, shape.rows, count.value_or(shape.rows));
+        compare(on_device ? std::optional(generated_trial(problem)) : std::nullopt, problem, sweep.modes);
+      }
+    } else {
+      run_whole_solves(sweep, problem);
+    }
+  }
+
   void generate(const View& a, Method method) {
     fill_random(device_, a, kMatrixSeed, method == Method::cholesky);
   }
 
-  void run_factorisation(const Sweep& sweep, const Problem& problem) {
-    const auto restore = [&] { generate(problem.a, problem.method); };
+  /// A trial whose input is made anew from its seeds.
+  Trial generated_trial(const Problem& problem) {
+    const auto restore = [this, problem] {
+      generate(problem.a, problem.method);
+      fill_random(device_, problem.b, kRightHandSideSeed);
+    };
     restore();
-    compare({problem, restore, check_factors(device_, problem)}, sweep.modes);
+    if (!problem.solves()) return {problem, restore, check_factors(device_, problem)};
+    return {problem, restore, [this, problem, check = check_solution(device_, problem.a, 'N', problem.b)] {
+              generate(problem.a, problem.method);
+              return check();
+            }};
+  }
+
+  Trial host_trial(Problem problem, Mode mode) {
+    HostRooms& rooms = mode == Mode::pinned ? pinned_rooms_ : pageable_rooms_;
+    problem.a = rooms.a.matrix(problem.a.precision, problem.a.rows, problem.a.cols);
+    problem.b = rooms.b.matrix(problem.a.precision, problem.b.rows, problem.b.cols);
+    return generated_trial(problem);
   }
 
   /// Both libraries solve with Gabbro's factors.
@@ -157,7 +166,8 @@ class Benchmark {
         problem.b = solution_room_.matrix(precision, n, count.value_or(n));
         const auto restore = [&] { fill_random(device_, problem.b, kRightHandSideSeed); };
         restore();
-        compare({problem, restore, check_solution(device_, original, trans, problem.b)}, {Mode::gpu});
+        compare(Trial{problem, restore, check_solution(device_, original, trans, problem.b)}, problem,
+                {Mode::gpu});
       }
     }
   }
@@ -177,8 +187,8 @@ class Benchmark {
         for (const std::optional<Index>& count : sweep.right_hand_sides) {
           problem.b = solution_room_.matrix(problem.a.precision, n, count.value_or(n));
           restore();
-          compare({problem, restore, check_solution(device_, original, 'N', problem.b)}, sweep.modes, kind,
-                  spectral ? std::optional(condition) : std::nullopt);
+          compare(Trial{problem, restore, check_solution(device_, original, 'N', problem.b)}, problem,
+                  sweep.modes, kind, spectral ? std::optional(condition) : std::nullopt);
         }
       }
     }
@@ -201,21 +211,38 @@ class Benchmark {
     return plain_error;
   }
 
-  void compare(const Trial& trial, const std::vector<Mode>& modes, Kind kind = Kind::uniform,
-               std::optional<double> condition = {}) {
-    const Problem& problem = trial.problem;
-    Row row;
-    row.problem = problem;
-    row.matrix = kind_name(kind);
-    row.condition = condition;
-    const double plain_error = peer_ ? measure_peer(trial, row) : 0;
+  /// What is measured beside a call on host memory: the peer's copies, LAPACK if it is quick, and the peak of
+  /// device memory if that is limited.
+  void measure_beside_host_call(const Trial& trial, const Runner& runner, const Problem& on_device,
+                                Row& row) {
+    constexpr double kQuickFlops = 1e11;
+    if (row.peer) row.peer->seconds += stopwatch_.time_round_trip(trial.problem, on_device);
+    if (flop_count(trial.problem) < kQuickFlops)
+      row.lapack = stopwatch_.measure(trial, lapack_runner(trial.problem));
+    if (device_.is_gpu() && std::getenv("GABBRO_MEMORY_LIMIT") != nullptr) {
+      trial.restore();
+      row.peak_bytes = peak_bytes(runner.run);
+    }
+  }
+
+  /// `on_device` is needed for the peer, and for the modes that take device memory.
+  void compare(const std::optional<Trial>& on_device, const Problem& problem, const std::vector<Mode>& modes,
+               Kind kind = Kind::uniform, std::optional<double> condition = {}) {
+    Row shared;
+    shared.problem = problem;
+    shared.matrix = kind_name(kind);
+    shared.condition = condition;
+    const double plain_error = peer_ ? measure_peer(on_device.value(), shared) : 0;
     for (const Mode mode : modes) {
       if (is_mixed(mode) && (problem.steps != Steps::both || !has_mixed_routine(problem, mode))) continue;
       const std::string& folder = options_.timeline_folder;
       const std::string timeline =
           folder.empty() ? "" : folder + '/' + label(problem) + '_' + mode_name(mode) + ".json";
-      row.gabbro =
-          stopwatch_.measure_gabbro(trial, gabbro_runner(problem, mode, options_.block_size), timeline);
+      const Trial trial = is_streamed(mode) ? host_trial(problem, mode) : on_device.value();
+      const Runner runner = gabbro_runner(trial.problem, mode, options_.block_size);
+      Row row = shared;
+      row.gabbro = stopwatch_.measure_gabbro(trial, runner, timeline);
+      if (is_streamed(mode)) measure_beside_host_call(trial, runner, problem, row);
       row.ceiling_fraction = ceilings_.fraction(problem, row.gabbro.seconds);
       row.status = status_of(row, plain_error);
       ++rows_;
@@ -234,6 +261,8 @@ class Benchmark {
   Buffer matrix_room_{Memory::device};
   Buffer original_room_{Memory::device};
   Buffer solution_room_{Memory::device};
+  HostRooms pageable_rooms_{Buffer(Memory::host, Paging::pageable), Buffer(Memory::host, Paging::pageable)};
+  HostRooms pinned_rooms_{Buffer(Memory::host), Buffer(Memory::host)};
   std::vector<int> pivots_;
   int rows_ = 0;
   int failures_ = 0;

@@ -36,20 +36,22 @@ Times and checks Gabbro beside cuSOLVER and the GEMM ceiling. The exit status is
 A sweep is any of these comma-separated lists, and runs all their combinations:
   -r, --routines getrf,potrf,getrs,potrs  (getrf,potrf), and the whole solves gesv,posv
   -p, --precisions s,d,c,z                (d)
-  -m, --modes native,gpu,hybrid           of the factorisations (native,gpu); the whole solves also have
+  -m, --modes native,gpu,hybrid           of the factorisations (native,gpu); host and pinned for host memory;
+                                          m and mgpu on MAGMA_NUM_GPUS devices; the whole solves also have
                                           classical,gmres,automatic,half_gmres,solve
   -n, --sizes N,MxN                       lda is the number of rows (eleven sizes from 256 to 19997)
   --uplo L,U                              (L,U)
   --trans N,T,C                           of getrs (N)
   --nrhs K,n                              (1)
   --matrices uniform,positive,normal,dominant,laplacian,svd,spd
-                                          of gesv (uniform); posv's is spd
+                                          of gesv (uniform); posv's is spd. With host memory both are
+                                          those of the factorisations
   --cond X                                the condition number of the last three (1e4)
 Options:
   --csv FILE       also write the rows to FILE
   --timeline DIR   write a Perfetto trace of one more run of each row into DIR
   --no-peer        leave out cuSOLVER
-  --budget MS      repeat a row for this long, 21 times at most, and report the median (40)
+  --budget MS      repeat a row for this long, 101 times at most, and report the median (40)
   --nb K           block size of the hybrid mode (the library's)
 With no sweep, these run:
 )";
@@ -86,8 +88,9 @@ void read_sweep_option(Arguments& arguments, Sweep& sweep) {
   } else if (arguments.is("-p --precisions")) {
     sweep.precisions = joined(arguments.values_from("s d c z"));
   } else if (arguments.is("-m --modes")) {
-    sweep.modes =
-        read_named(arguments, "native gpu hybrid classical gmres automatic half_gmres solve", mode_name);
+    sweep.modes = read_named(
+        arguments, "native gpu hybrid host pinned m mgpu classical gmres automatic half_gmres solve",
+        mode_name);
   } else if (arguments.is("--matrices")) {
     sweep.kinds = read_named(arguments, kKindNames, kind_name);
   } else if (arguments.is("--cond")) {

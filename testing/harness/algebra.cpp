@@ -31,7 +31,8 @@ void run(Device& device, Memory memory, const Kernel& kernel, Index rows, Index 
 /// The sum of `term` over each row of `operand`, once for each column of `x`.
 Vectors row_sums(Device& device, const Operand& operand, Term term, Vectors x = Vectors(0, 1)) {
   // Splitting the rows gives a GPU enough threads and keeps a CPU's columns in its cache.
-  const Index chunks = std::clamp<Index>(operand.cols() / 128, 1, 128);
+  const Index chunks =
+      std::clamp<Index>(operand.cols() / 128, 1, operand.a.memory == Memory::host ? 512 : 128);
   const Index rows = operand.rows();
   const Index vectors = x.cols();
   Vectors totals(rows, vectors);

@@ -21,9 +21,10 @@ void require_success(Index status, const std::string& action) {
 AnyPointer Buffer::reserve(std::size_t bytes) {
   if (data_ == nullptr || bytes > capacity_) {
     release();
-    require_success(
-        memory_ == Memory::host ? magma_malloc_pinned(&data_, bytes) : magma_malloc(&data_, bytes),
-        "allocate " + std::to_string(bytes >> 20) + " MiB");
+    require_success((memory_ == Memory::device   ? magma_malloc
+                     : paging_ == Paging::pinned ? magma_malloc_pinned
+                                                 : magma_malloc_cpu)(&data_, bytes),
+                    "allocate " + std::to_string(bytes >> 20) + " MiB");
     capacity_ = bytes;
   }
   return {data_};
@@ -41,7 +42,9 @@ View Buffer::matrix(Precision precision, Index rows, Index cols, Index align) {
 
 void Buffer::release() {
   if (data_ == nullptr) return;
-  memory_ == Memory::host ? magma_free_pinned(data_) : magma_free(data_);
+  memory_ == Memory::device   ? magma_free(data_)
+  : paging_ == Paging::pinned ? magma_free_pinned(data_)
+                              : magma_free_cpu(data_);
   data_ = nullptr;
 }
 

@@ -12,10 +12,13 @@ namespace gabbro::testing {
 /// Throws std::runtime_error, with the library's own cause, if `status` is a MAGMA error code.
 void require_success(Index status, const std::string& action);
 
-/// Device or pinned host memory that only grows, so that a sweep seldom allocates.
+/// Whether host memory is `malloc`'s or pinned.
+enum class Paging { pinned, pageable };
+
+/// Device or host memory that only grows, so that a sweep seldom allocates.
 class Buffer {
  public:
-  explicit Buffer(Memory memory) : memory_(memory) {}
+  explicit Buffer(Memory memory, Paging paging = Paging::pinned) : memory_(memory), paging_(paging) {}
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { release(); }
@@ -29,6 +32,7 @@ class Buffer {
   void release();
 
   Memory memory_;
+  Paging paging_;
   void* data_ = nullptr;
   std::size_t capacity_ = 0;
 };

@@ -187,15 +187,16 @@ class Call {
 }  // namespace
 
 std::string mode_name(Mode mode) {
-  constexpr std::array kNames{"host",        "gpu",   "native",    "hybrid",     "work_hybrid",
-                              "work_native", "rbt",   "rbt_plain", "half",       "half_sums",
-                              "classical",   "gmres", "automatic", "half_gmres", "solve"};
+  constexpr std::array kNames{"host",      "gpu",       "native", "hybrid",    "work_hybrid", "work_native",
+                              "pinned",    "m",         "mgpu",   "rbt",       "rbt_plain",   "half",
+                              "half_sums", "classical", "gmres",  "automatic", "half_gmres",  "solve"};
   return kNames.at(static_cast<std::size_t>(mode));
 }
 
 Runner gabbro_runner(const Problem& problem, Mode mode, Index block_size) {
   if (is_mixed(mode)) return mixed_runner(problem, mode);
-  const auto call = std::make_shared<Call>(problem, mode, block_size);
+  if (mode == Mode::m || mode == Mode::mgpu) return multi_device_runner(problem, mode);
+  const auto call = std::make_shared<Call>(problem, mode == Mode::pinned ? Mode::host : mode, block_size);
   const auto finish = [call, name = routine_name(problem)] {
     require_success(call->info(), "run " + name);
     return call->info();

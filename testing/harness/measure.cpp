@@ -7,20 +7,20 @@
 namespace gabbro::testing {
 namespace {
 
-constexpr std::size_t kMostRuns = 21;
+constexpr std::size_t kMostRuns = 101;
 /// Work that takes any GPU so long that loading a kernel or growing a pool hardly shows.
 constexpr double kSlowFlops = 1e13;
 
 }  // namespace
 
-double Stopwatch::time(const std::function<void()>& restore, const std::function<void()>& run,
-                       bool slow) const {
+double Stopwatch::time(const std::function<void()>& restore, const std::function<void()>& run, bool slow,
+                       bool blocking) const {
   const auto run_once = [&] {
     restore();
     device_.synchronize();
     const double start = magma_wtime();
     run();
-    device_.synchronize();
+    if (!blocking) device_.synchronize();
     return magma_wtime() - start;
   };
   const double first = run_once();
@@ -42,14 +42,26 @@ Result Stopwatch::measure(const Trial& trial, const Runner& runner) {
     // An earlier run's pivots must not pass for this one's.
     if (problem.factors() && problem.method == Method::lu)
       std::fill_n(problem.pivots, problem.pivot_count(), 0);
+    if (runner.prepare) runner.prepare();
   };
   Result result;
   result.runner = runner.name;
-  result.seconds = time(restore, runner.run, warm && flop_count(problem) >= kSlowFlops);
+  result.seconds =
+      time(restore, runner.run, warm && flop_count(problem) >= kSlowFlops, problem.a.memory == Memory::host);
   result.info = runner.finish();
   if (runner.steps) result.steps = runner.steps();
   if (trial.check && result.info == 0) result.error = trial.check();
   return result;
+}
+
+double Stopwatch::time_round_trip(const Problem& on_host, const Problem& on_device) const {
+  const auto there_and_back = [&] {
+    for (const auto& [near, far] : {std::pair(on_host.a, on_device.a), {on_host.b, on_device.b}}) {
+      device_.copy(near, far);
+      device_.copy(far, near);
+    }
+  };
+  return time([] {}, there_and_back, true);
 }
 
 Result Stopwatch::measure_gabbro(const Trial& trial, const Runner& runner, const std::string& timeline) {
@@ -62,6 +74,7 @@ Result Stopwatch::measure_gabbro(const Trial& trial, const Runner& runner, const
   }
   if (!timeline.empty()) {
     trial.restore();
+    if (runner.prepare) runner.prepare();
     gabbro_timeline_start();
     runner.run();
     require_success(gabbro_timeline_write(timeline.c_str()), "write the timeline " + timeline);

@@ -36,9 +36,13 @@ class Stopwatch {
   Stopwatch(Device& device, double budget, bool warm_up = true)
       : device_(device), budget_(budget), warm_up_(warm_up) {}
 
-  /// The median after a warm-up, which a `slow` run that exceeds the budget goes without.
-  double time(const std::function<void()>& restore, const std::function<void()>& run,
-              bool slow = false) const;
+  /// The median after a warm-up, which a `slow` run that exceeds the budget goes without. A `blocking` run
+  /// returns finished, and may take less time than a wait for the device does.
+  double time(const std::function<void()>& restore, const std::function<void()>& run, bool slow = false,
+              bool blocking = false) const;
+
+  /// What a peer that takes only device memory adds: plain copies of the matrices there and back.
+  double time_round_trip(const Problem& on_host, const Problem& on_device) const;
 
   /// Times the trial and checks its last run.
   Result measure(const Trial& trial, const Runner& runner);

@@ -33,6 +33,8 @@ struct Runner {
   std::function<Index()> finish;
   /// For a solver that refines, after `finish`: its steps, or a negative number if it solved directly.
   std::function<Index()> steps{};
+  /// Before each run, once the input is in place.
+  std::function<void()> prepare{};
 };
 
 /// Such as "dgetrf", "zposv" or "sgesv_nopiv".

@@ -17,6 +17,7 @@ struct Row {
   std::array<std::optional<Result>, 2> refining_peers;
   std::optional<double> condition;
   std::optional<Result> lapack;
+  std::optional<double> peak_bytes;  ///< Of device memory.
   std::optional<double>
       ceiling_fraction;  ///< Of the GEMM rate or, for one right-hand side, the copy bandwidth.
   std::string status;

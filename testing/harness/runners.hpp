@@ -13,6 +13,9 @@ enum class Mode {
   hybrid,       ///< The expert call with MagmaHybrid.
   work_hybrid,  ///< `_work` with MagmaHybrid.
   work_native,  ///< `_work` with MagmaNative.
+  pinned,       ///< The same as `host`, for a trial in pinned memory.
+  m,            ///< `_m`, on as many devices as magma_num_gpus says.
+  mgpu,         ///< `_mgpu`, on as many. Dealing and collecting the parts is not timed.
   rbt,          ///< `gesv_rbt` with refinement.
   rbt_plain,    ///< The same without.
   half,         ///< `htgetrf_gpu` or `shpotrf_gpu`.
@@ -27,7 +30,10 @@ enum class Mode {
 constexpr bool is_mixed(Mode mode) { return mode >= Mode::classical; }
 constexpr bool is_half(Mode mode) { return mode == Mode::half || mode == Mode::half_sums; }
 constexpr bool is_rbt(Mode mode) { return mode == Mode::rbt || mode == Mode::rbt_plain; }
-constexpr bool takes_host_memory(Mode mode) { return mode == Mode::host || is_rbt(mode); }
+constexpr bool is_streamed(Mode mode) {
+  return mode == Mode::host || mode == Mode::pinned || mode == Mode::m;
+}
+constexpr bool takes_host_memory(Mode mode) { return is_streamed(mode) || is_rbt(mode); }
 
 std::string mode_name(Mode mode);
 
@@ -37,6 +43,9 @@ Runner gabbro_runner(const Problem& problem, Mode mode, Index block_size = 0);
 /// gabbro_runner's part for the mixed-precision modes, which not every precision and method has.
 Runner mixed_runner(const Problem& problem, Mode mode);
 bool has_mixed_routine(const Problem& problem, Mode mode);
+
+/// gabbro_runner's part for `m` and `mgpu`.
+Runner multi_device_runner(const Problem& problem, Mode mode);
 
 /// For a problem in host memory. LAPACK's LU always pivots.
 Runner lapack_runner(const Problem& problem);

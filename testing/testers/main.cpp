@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "testing/harness/peer.hpp"
+#include "testing/harness/progress_bar.hpp"
 #include "testing/testers/table.hpp"
 #include "testing/testers/working_copy.hpp"
 
@@ -75,13 +76,17 @@ class TestRun {
       const Trial reference = lapack_trial(input, row.problem);
       row.lapack = stopwatch_.measure(reference, lapack_runner(reference.problem));
       if (options_.compare_factors && row.gabbro.info == 0) {
-        const View factor = mode == Mode::host ? trial.problem.a : on_host_.hold(trial.problem.a);
+        const View factor = takes_host_memory(mode) ? trial.problem.a : on_host_.hold(trial.problem.a);
         difference = factor_difference(factor, reference.problem.a, row.problem.uplo);
       }
     }
-    if (peer_)
-      row.peer = peer_->measure(stopwatch_,
-                                takes_host_memory(mode) ? on_device_.make_trial(input, row.problem) : trial);
+    if (peer_ && takes_host_memory(mode)) {
+      const Trial copy = on_device_.make_trial(input, row.problem);
+      row.peer = peer_->measure(stopwatch_, copy);
+      row.peer->seconds += stopwatch_.time_round_trip(trial.problem, copy.problem);
+    } else if (peer_) {
+      row.peer = peer_->measure(stopwatch_, trial);
+    }
     return difference;
   }
 
@@ -122,6 +127,7 @@ class TestRun {
   WorkingCopy for_lapack_{device_, options_, Memory::host};
   std::unique_ptr<Peer> peer_;
   std::optional<CsvWriter> csv_;
+  ProgressBar progress_bar_;
   Seed seed_;
   int failures_ = 0;
 };

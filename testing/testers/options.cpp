@@ -21,12 +21,13 @@ Times and checks one routine. The exit status is the number of runs that did not
   -L, -U, --uplo L,U         Cholesky's triangle, or both in turn (lower)
   --nrhs K, --niter K        right-hand sides (1); matrices of each size (1)
   --nb K, --align K          block size (the library's); ldda is a multiple of K (32)
-  --dev K, --ngpu K          the device (0); sets MAGMA_NUM_GPUS
+  --dev K, --ngpu K          the device (0); how many take part, as in MAGMA_NUM_GPUS (1)
+  --pageable                 host matrices are not pinned
   -c, --check                check (the default); potrf also compares its factor with LAPACK's
   -c2, --check2, -T, -C      check a factorisation by solving; with the (conjugate) transpose
   --nocheck, --tol X         do not check a factorisation; pass errors below X epsilon (30)
   -l, --lapack, --nolapack   also time the CPU's LAPACK
-  --peer                     also time cuSOLVER on the same data
+  --peer                     also time cuSOLVER on the same data, with its copies of a host matrix
   --csv [FILE]               also write CSV to FILE, or only CSV to standard output
   --timeline FILE            write a Perfetto trace of the last row to FILE
   --warmup, --nowarmup       report the median after a warm-up (the default), or time the first call
@@ -130,6 +131,7 @@ bool read_report_option(Arguments& arguments, TesterOptions& options) {
   } else {
     return read_switch("-l --lapack", "--nolapack", options.lapack) ||
            read_switch("--peer", nullptr, options.peer) ||
+           read_switch("--pageable", nullptr, options.pageable) ||
            read_switch("--warmup", "--nowarmup", options.warm_up) ||
            read_switch("-v --verbose", nullptr, options.verbose) ||
            read_switch("-h --help", nullptr, options.help);

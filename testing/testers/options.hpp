@@ -34,6 +34,7 @@ struct TesterOptions {
   /// Whether the error is the distance from LAPACK's Cholesky factor, as well as the backward error.
   bool compare_factors = false;
   bool peer = false;
+  bool pageable = false;
   bool warm_up = true;
   bool verbose = false;
   bool help = false;

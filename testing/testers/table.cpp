@@ -31,6 +31,7 @@ void Table::print_heading(const std::string& backend) const {
     std::printf("%% version %ld on the %s back end: %s\n", version, backend.c_str(),
                 tester_.versions[version - 1].description().c_str());
   }
+  if (options_.gpu_count != 0) std::printf("%% ngpu %d\n", magma_num_gpus());
   const char* const sizes = tester_.takes_any_shape()      ? "   M     N"
                             : tester_.steps == Steps::both ? "   N  NRHS"
                                                            : "   N";

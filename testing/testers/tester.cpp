@@ -7,12 +7,15 @@
 namespace gabbro::testing {
 
 std::string Version::description() const {
-  constexpr std::array kMeanings{"the library places the panels",
+  constexpr std::array kMeanings{"from host memory",
                                  "panels on the CPU while the update hides them",
                                  "every panel on the device",
                                  "every panel on the CPU",
                                  "every panel on the CPU",
                                  "every panel on the device",
+                                 "from pinned host memory",
+                                 "from host memory, on --ngpu devices",
+                                 "block-cyclic on --ngpu devices",
                                  "random butterflies, then refinement",
                                  "random butterflies alone",
                                  "htgetrf_gpu or shpotrf_gpu",
@@ -43,6 +46,14 @@ Tester find_tester(const std::string& name) {
       {"potrf_gpu", cholesky_gpu},
       {"posv", {{cholesky, host}}},
       {"posv_gpu", cholesky_gpu},
+      {"getrf_m", {{lu, m}}},
+      {"gesv_m", {{lu, m}}},
+      {"potrf_m", {{cholesky, m}}},
+      {"posv_m", {{cholesky, m}}},
+      {"getrf_mgpu", {{lu, mgpu}}},
+      {"gesv_mgpu", {{lu, mgpu}}},
+      {"potrf_mgpu", {{cholesky, mgpu}}},
+      {"posv_mgpu", {{cholesky, mgpu}}},
   };
   for (const auto& [routine, versions] : routines) {
     for (const Precision precision : {Precision::s, Precision::d, Precision::c, Precision::z}) {

@@ -9,7 +9,11 @@ namespace gabbro::testing {
 class WorkingCopy {
  public:
   WorkingCopy(Device& device, const TesterOptions& options, Memory memory)
-      : device_(device), options_(options), memory_(memory), a_room_(memory), b_room_(memory) {}
+      : device_(device),
+        options_(options),
+        memory_(memory),
+        a_room_(memory, paging()),
+        b_room_(memory, paging()) {}
 
   /// `problem` on a copy of `input`, with the check that the options ask for. It is valid until the next
   /// call.
@@ -19,6 +23,7 @@ class WorkingCopy {
   View hold(const View& a);
 
  private:
+  Paging paging() const { return options_.pageable ? Paging::pageable : Paging::pinned; }
   View allocate(Buffer& room, const View& like) const;
   Check make_check(const Input& input, const Problem& problem);
 
