@@ -1,10 +1,8 @@
 /// solve A.mtx [B.mtx] [-o X.mtx]: solves A X = B from Matrix Market files, in double precision.
 #include <gabbro/gabbro.h>
-#include <lapacke.h>
 
 #include <cmath>
 #include <cstdio>
-#include <limits>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -63,12 +61,14 @@ magma_int_t call(auto real_routine, auto complex_routine, auto... arguments) {
 
 /// Stores the solution in `x`, and returns the factorisation's name.
 template <class T>
-const char* solve_system(Matrix<T>& a, Matrix<T>& b, Matrix<T>& x, gabbro_solve_report_t& report) {
+const char* solve_system(Matrix<T>& a, Matrix<T>& b, Matrix<T>& x, gabbro_solve_report_t& report,
+                         double& rcond) {
   const auto n = static_cast<magma_int_t>(a.rows());
   gabbro::testing::ProgressBar progress_bar;
   const auto solve = [&](magma_uplo_t uplo) {
-    return call<T>(gabbro_dsolve, gabbro_zsolve, uplo, n, static_cast<magma_int_t>(b.cols()),
-                   AnyPointer{a.data()}, n, AnyPointer{b.data()}, n, AnyPointer{x.data()}, n, &report);
+    return call<T>(gabbro_dsolve_rcond, gabbro_zsolve_rcond, uplo, n, static_cast<magma_int_t>(b.cols()),
+                   AnyPointer{a.data()}, n, AnyPointer{b.data()}, n, AnyPointer{x.data()}, n, &report,
+                   &rcond);
   };
   // Trying Cholesky is the cheapest test of definiteness.
   if (is_hermitian(a) && solve(MagmaLower) == 0) return "Cholesky";
@@ -104,32 +104,6 @@ double infinity_norm(const Matrix<T>& a) {
 }
 
 template <class T>
-void divide_by_largest(T* entries, Index count, Index stride) {
-  double largest = std::numeric_limits<double>::min();
-  for (Index i = 0; i < count; ++i) largest = std::max(largest, std::abs(entries[i * stride]));
-  for (Index i = 0; i < count; ++i) entries[i * stride] /= largest;
-}
-
-/// Estimates the condition number once the rows and columns are balanced. Rounding often leaves a singular
-/// matrix with a tiny pivot in place of zero, and only this tells it from a matrix that is just badly scaled.
-template <class T>
-double balanced_condition(Matrix<T> a) {
-  const auto n = static_cast<magma_int_t>(a.rows());
-  for (Index row = 0; row < n; ++row) divide_by_largest(&a(row, 0), n, n);
-  for (Index col = 0; col < n; ++col) divide_by_largest(&a(0, col), n, 1);
-  const double norm = infinity_norm(a);
-
-  const AnyPointer factors{a.data()};
-  std::vector<magma_int_t> pivots(n);
-  magma_int_t info = 0;
-  double reciprocal = 0;
-  if (call<T>(magma_dgetrf, magma_zgetrf, n, n, factors, n, pivots.data(), &info) == 0) {
-    call<T>(LAPACKE_dgecon, LAPACKE_zgecon, LAPACK_COL_MAJOR, 'I', n, factors, n, norm, &reciprocal);
-  }
-  return 1 / reciprocal;
-}
-
-template <class T>
 Matrix<T> times_ones(const Matrix<T>& a) {
   Matrix<T> ones(a.cols(), 1);
   std::fill(ones.begin(), ones.end(), T{1});
@@ -143,10 +117,11 @@ void solve_and_report(MatrixMarketReader& a_file, std::optional<MatrixMarketRead
   Matrix<T> b = b_file ? b_file->read<T>() : times_ones(a);
   Matrix<T> x(b.rows(), b.cols());
   gabbro_solve_report_t report{};
+  double rcond = 0;
 
   checked(magma_init());
   const double start = magma_wtime();
-  const char* const method = solve_system(a, b, x, report);
+  const char* const method = solve_system(a, b, x, report, rcond);
   const double seconds = magma_wtime() - start;
 
   const double residual = infinity_norm(add_product(b, -1, a, x));
@@ -155,11 +130,13 @@ void solve_and_report(MatrixMarketReader& a_file, std::optional<MatrixMarketRead
   std::printf("matrix          %ld x %ld, %s\n", a.rows(), a.cols(),
               a_file.has_complex_values() ? "complex" : "real");
   std::printf("right-hand side %ld x %ld%s\n", b.rows(), b.cols(), b_file ? "" : ", A times ones");
-  std::printf("method          %s in %s, %d refinement steps, on the %s back end\n", method,
-              gabbro_method_name(report.method), report.steps, gabbro_backend_name());
-  std::printf("time            %.3f ms, with transfers and first-call set-up\n", 1e3 * seconds);
+  std::printf("method          %s in %s, on the %s back end\n", method, gabbro_method_name(report.method),
+              gabbro_backend_name());
+  std::printf("time            %.3f ms, with the estimate, transfers and first-call set-up\n", 1e3 * seconds);
   std::printf("backward error  %.2e  |B-AX|/(n*|A|*|X|)\n", error);
-  const double condition = balanced_condition(a);
+  // Rounding often leaves a singular matrix with a tiny pivot in place of zero, and only the condition after
+  // balancing tells it from a matrix that is just badly scaled.
+  const double condition = 1 / rcond;
   std::printf("condition       %.1e, estimated after balancing\n", condition);
   std::fflush(stdout);
   magma_finalize();

@@ -1,10 +1,13 @@
-/// Transfers between a host matrix and its block-cyclic parts on several devices.
+/// BLAS and helpers on a queue, as described in gabbro/families/; and transfers between a host matrix and its
+/// block-cyclic parts on several devices.
 ///
 /// Column (or row) g lies on device (g / nb) % ngpu, at local index g / (nb * ngpu) * nb + g % nb. `dA` and
 /// `queues` are host arrays with an entry for each device. The calls return finished.
 #ifndef MAGMABLAS_H
 #define MAGMABLAS_H
 
+#include "gabbro/families/blas.h"
+#include "gabbro/families/matrix_helpers.h"
 #include "magma_copy.h"
 
 #define GABBRO_DECLARE_BLOCK_CYCLIC(p, T)                                                                    \

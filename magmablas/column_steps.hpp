@@ -1,7 +1,7 @@
 #pragma once
 
-// The element-wise work of refinement, written once for both back ends. A step runs for each column on a
-// team, which is a thread block or one CPU thread:
+// The vector work of refinement, norms and row swaps, written once for both back ends. A step runs for each
+// column on a team, which is a thread block or one CPU thread:
 //   team.each(begin, end, read, use)  calls use(i, read(i)) for each index, with several reads in flight.
 //                                     Given the same `begin`, an index always goes to the same member.
 //   team.sum(x), team.largest(x)      combine the members' values in a fixed order, and give all the result.
@@ -259,7 +259,64 @@ struct Butterfly {
   }
 };
 
+enum class Gauge : std::uint8_t { kSum, kLargest, kLength };
+
+/// Each column's norm, after its rows are divided by `divisors`. `sizes` may start where a single column
+/// does.
+struct Measure {
+  Columns A;
+  Gauge gauge;
+  Columns sizes;
+  /// Whether A's lower triangle stands for a Hermitian matrix.
+  bool hermitian = false;
+  Scales divisors{};
+
+  template <class Team>
+  GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
+    const auto modulus = [&](Index i) {
+      const bool mirrored = hermitian && i < col;
+      const Entry entry = A.get(mirrored ? col : i, mirrored ? i : col);
+      const bool is_real = !A.complex || (hermitian && i == col);
+      // hypot hides a NaN behind an infinity.
+      const double size = is_real ? fabs(entry.re) : std::isnan(entry.abs1()) ? NAN : entry.modulus();
+      return divisors.factors == nullptr ? size : size / divisors[i];
+    };
+    double size = gauge == Gauge::kSum ? 0 : largest_of(team, A.rows, modulus);
+    if (gauge != Gauge::kLargest) {
+      const double gain = unit_scale(size);
+      size = sum_of(team, A.rows, [&](Index i) {
+               const double term = modulus(i) * gain;
+               return Entry{gauge == Gauge::kSum ? term : term * term, 0};
+             }).re;
+      if (gauge == Gauge::kLength) size = sqrt(size) / gain;
+    }
+    if (team.leads()) sizes.set(col, 0, {size, 0});
+  }
+};
+
+/// Swaps pairs of columns in turn. It carries its own list, and runs for each strip of kStrip rows.
+struct SwapColumns {
+  static constexpr int kMost = 64;
+  static constexpr Index kStrip = 512;
+  Columns A;
+  int count = 0;
+  int pairs[kMost][2] = {};
+
+  template <class Team>
+  GABBRO_IN_TEAM void operator()(const Team& team, Index strip) const {
+    const Index top = strip * kStrip;
+    for (int k = 0; k < count; ++k) {
+      team.each(
+          top, top + kStrip < A.rows ? top + kStrip : A.rows, [&](Index i) { return A.get(i, pairs[k][0]); },
+          [&](Index i, Entry first) {
+            A.set(i, pairs[k][0], A.get(i, pairs[k][1]));
+            A.set(i, pairs[k][1], first);
+          });
+    }
+  }
+};
+
 using Step = std::variant<Fill, ScaleRows, ScaleDiagonal, RoundMatrix<false>, RoundMatrix<true>, Normalize,
-                          Restore, JudgeResidual, Orthonormalize, Combine, Butterfly>;
+                          Restore, JudgeResidual, Orthonormalize, Combine, Butterfly, Measure, SwapColumns>;
 
 }  // namespace gabbro::steps

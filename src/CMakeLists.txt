@@ -24,6 +24,8 @@ add_library(gabbro_objects OBJECT
   refine/refiner.cpp
   cholesky/factor.cpp
   cholesky/steps.cpp
+  inverse/condition.cpp
+  inverse/inverter.cpp
   out_of_core/streamer.cpp
   out_of_core/strip_solver.cpp)
 set_target_properties(gabbro_objects PROPERTIES

@@ -33,6 +33,34 @@ GABBRO_API magma_int_t gabbro_zsolve(magma_uplo_t uplo, magma_int_t n, magma_int
                                      const magmaDoubleComplex* B, magma_int_t ldb, magmaDoubleComplex* X,
                                      magma_int_t ldx, gabbro_solve_report_t* report);
 
+/// The same, and *rcond gets an estimate of the reciprocal of A's condition number in the 1-norm, once its
+/// rows and then its columns are scaled to a largest entry of 1; 0 unless the call returns 0. Only factors in
+/// double precision can tell, so the method is GabbroMethodDouble unless `rcond` is NULL. With nrhs = 0
+/// nothing is factored, and it is NaN.
+GABBRO_API magma_int_t gabbro_dsolve_rcond(magma_uplo_t uplo, magma_int_t n, magma_int_t nrhs,
+                                           const double* A, magma_int_t lda, const double* B, magma_int_t ldb,
+                                           double* X, magma_int_t ldx, gabbro_solve_report_t* report,
+                                           double* rcond);
+GABBRO_API magma_int_t gabbro_zsolve_rcond(magma_uplo_t uplo, magma_int_t n, magma_int_t nrhs,
+                                           const magmaDoubleComplex* A, magma_int_t lda,
+                                           const magmaDoubleComplex* B, magma_int_t ldb,
+                                           magmaDoubleComplex* X, magma_int_t ldx,
+                                           gabbro_solve_report_t* report, double* rcond);
+
+/// As LAPACK's gecon and pocon, for factors in device memory: *rcond gets an estimate of the reciprocal of
+/// A's condition number, given the norm that A had before it was factored. `norm` is MagmaOneNorm or
+/// MagmaInfNorm. Factors that are singular or not finite give 0.
+#define GABBRO_DECLARE_CONDITION(p, T, R)                                                               \
+  GABBRO_API magma_int_t gabbro_##p##gecon_gpu(magma_norm_t norm, magma_int_t n, const T* dA,           \
+                                               magma_int_t ldda, R anorm, R* rcond, magma_int_t* info); \
+  GABBRO_API magma_int_t gabbro_##p##pocon_gpu(magma_uplo_t uplo, magma_int_t n, const T* dA,           \
+                                               magma_int_t ldda, R anorm, R* rcond, magma_int_t* info);
+
+GABBRO_DECLARE_CONDITION(s, float, float)
+GABBRO_DECLARE_CONDITION(d, double, double)
+GABBRO_DECLARE_CONDITION(c, magmaFloatComplex, float)
+GABBRO_DECLARE_CONDITION(z, magmaDoubleComplex, double)
+
 /// "FP64", "FP32", "split FP16" or "FP16".
 GABBRO_API const char* gabbro_method_name(gabbro_method_t method);
 

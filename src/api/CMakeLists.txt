@@ -3,6 +3,7 @@ target_sources(gabbro_objects PRIVATE
   batched_call.cpp
   batched_cholesky.cpp
   batched_lu.cpp
+  blas.cpp
   block_cyclic.cpp
   cholesky.cpp
   converters.cpp
@@ -11,7 +12,9 @@ target_sources(gabbro_objects PRIVATE
   errors.cpp
   extensions.cpp
   host_memory.cpp
+  inverse.cpp
   lu.cpp
+  matrix_helpers.cpp
   memory.cpp
   mixed.cpp
   multi_device.cpp

@@ -5,6 +5,7 @@
 
 #include "api/solver_call.hpp"
 #include "gabbro/gabbro.h"
+#include "inverse/condition.hpp"
 #include "refine/butterfly.hpp"
 #include "refine/device_copy.hpp"
 #include "refine/ladder.hpp"
@@ -32,12 +33,14 @@ ConstView<T> on_device(Context& context, MatrixView<const T> matrix, std::option
 }
 
 template <class T>
-void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, gabbro_solve_report_t* report) {
+void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, gabbro_solve_report_t* report,
+                   double* rcond) {
   Context& context = call.context();
   system.B = on_device(context, system.B);
-  const bool refines = refinement_pays(system);
+  const bool refines = rcond == nullptr && refinement_pays(system);
+  const bool assesses = report != nullptr || rcond != nullptr;
   // Unless something reads A again, the copy that is factored can come straight from the host.
-  if (refines || report != nullptr) system.A = on_device(context, system.A, system.triangle);
+  if (refines || assesses) system.A = on_device(context, system.A, system.triangle);
 
   if (refines) {
     const MixedPlan plan = automatic_plan(system.order(), system.triangle.has_value());
@@ -52,22 +55,24 @@ void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, ga
   }
   std::vector<int> pivots(system.order());
   // The report reads B again, which X may be, and can still fail.
-  const bool in_place = report == nullptr && backend().is_device_memory(X.data());
+  const bool in_place = !assesses && backend().is_device_memory(X.data());
   const MatrixView<T> solution = in_place ? X : context.matrix<T>(Memory::kDevice, X.rows(), X.cols());
-  if (!call.report(solve_directly(context, system, device_copy<T>(context, system.A, system.triangle), pivots,
-                                  solution)))
-    return;
+  const MatrixView<T> factors = device_copy<T>(context, system.A, system.triangle);
+  if (!call.report(solve_directly(context, system, factors, pivots, solution))) return;
   if (report != nullptr) report->backward_error = backward_error(context, system, solution);
+  if (rcond != nullptr)
+    *rcond = balanced_rcond<T>(context, system.matrix(), {factors, system.triangle}, pivots);
   call.to_caller(solution, X);
 }
 
 template <class C>
 magma_int_t solve(const char* routine, magma_uplo_t uplo, Index n, Index nrhs, const C* a, Index lda,
-                  const C* b, Index ldb, C* x, Index ldx, gabbro_solve_report_t* report) {
+                  const C* b, Index ldb, C* x, Index ldx, gabbro_solve_report_t* report, double* rcond) {
   using T = ScalarFor<C>;
   const ConstView<T> A(reinterpret_cast<const T*>(a), n, n, lda);
   const ConstView<T> B(reinterpret_cast<const T*>(b), n, nrhs, ldb);
   if (report != nullptr) *report = {GabbroMethodDouble, 0, NAN};
+  if (rcond != nullptr) *rcond = 0;
   magma_int_t info = 0;
   return SolverCall::run(routine, &info, [&](SolverCall& call) {
     LinearSystem<T> system{A, B};
@@ -76,12 +81,13 @@ magma_int_t solve(const char* routine, magma_uplo_t uplo, Index n, Index nrhs, c
     require_leading_dimension(9, "ldx", ldx, n);
     if (!call.start(n, nrhs)) {
       if (report != nullptr) report->backward_error = 0;
+      if (rcond != nullptr) *rcond = n == 0 ? 1 : NAN;
       return;
     }
     require(a != nullptr, 4, "A", 0);
     require(b != nullptr, 6, "B", 0);
     require(x != nullptr, 8, "X", 0);
-    solve_checked<T>(call, system, view_of(x, n, nrhs, ldx), report);
+    solve_checked<T>(call, system, view_of(x, n, nrhs, ldx), report, rcond);
   });
 }
 
@@ -108,7 +114,10 @@ using I = magma_int_t;
 #define GABBRO_DEFINE_SOLVE(p, T) \
   I gabbro_##p##solve(magma_uplo_t uplo, I n, I nrhs, const T* A, I lda, const T* B, I ldb, T* X, I ldx, \
                       gabbro_solve_report_t* report) { \
-    return solve(__func__, uplo, n, nrhs, A, lda, B, ldb, X, ldx, report); }
+    return solve(__func__, uplo, n, nrhs, A, lda, B, ldb, X, ldx, report, nullptr); } \
+  I gabbro_##p##solve_rcond(magma_uplo_t uplo, I n, I nrhs, const T* A, I lda, const T* B, I ldb, T* X, I ldx, \
+                            gabbro_solve_report_t* report, double* rcond) { \
+    return solve(__func__, uplo, n, nrhs, A, lda, B, ldb, X, ldx, report, rcond); }
 #define GABBRO_DEFINE_RBT(p, T) \
   I magma_##p##gesv_rbt(magma_bool_t refine, I n, I nrhs, T* A, I lda, T* B, I ldb, I* info) { \
     return gesv_rbt(__func__, refine, view_of(A, n, n, lda), view_of(B, n, nrhs, ldb), info); }

@@ -65,6 +65,8 @@ class SolverCall {
 
   /// Returns whether the factorisation succeeded.
   bool report(const FactorResult& result);
+  /// The same for a call that factors nothing, and so leaves last_factorization alone.
+  bool report_info(Index info) { return (result_.info = info) == 0; }
 
  private:
   explicit SolverCall(const char* routine);

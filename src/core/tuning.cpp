@@ -41,6 +41,8 @@ constexpr Tuning kDouble{
     .solve_vector_strips = 528,
     .permute_columns = 512,
     .scattered_swap_blocks = 48,
+    .inverse_block = 1024,
+    .triangle_product_block = 512,
     .panel_cluster_rows = 16384,
     .panel_cluster_block_rows = 64,
     .panel_grid_block_rows = 1024,
@@ -94,6 +96,8 @@ constexpr Tuning kComplex = [] {
   values.lu_unblocked = values.cholesky_unblocked = 10;
   values.stream_depth = 3072;
   values.solve_leaf = 128;
+  values.inverse_block = 512;
+  values.triangle_product_block = 256;
   values.panel_cluster_rows = 8192;
   values.panel_grid_block_rows = 512;
   return values;
@@ -115,6 +119,7 @@ void fix_block_size(Tuning& values, Index size) {
   values.lu_blocks = values.lu_layout_blocks = values.lu_hybrid_blocks = values.cholesky_blocks =
       values.cholesky_layout_blocks = BlockSizes::fixed(size);
   values.lu_first_block = values.lu_cpu_block = values.cholesky_first_block = values.cholesky_tail = size;
+  values.inverse_block = values.triangle_product_block = size;
 }
 
 }  // namespace

@@ -116,6 +116,10 @@ struct Tuning {
   /// Thread blocks that swap rows of a large matrix, beside its update.
   Index scattered_swap_blocks;
 
+  /// The block sizes of an inverse, and of a triangle's product with its adjoint.
+  Index inverse_block;
+  Index triangle_product_block;
+
   /// The tallest LU panel that one cluster of thread blocks takes.
   Index panel_cluster_rows;
   /// The fewest rows for each block of that cluster, and of the grid that takes a taller panel: powers of two

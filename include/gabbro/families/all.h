@@ -7,12 +7,14 @@
 
 #include "cholesky.h"
 #include "inspection.h"
+#include "inverse.h"
 #include "lu.h"
 #include "multi_device.h"
 
 #define GABBRO_DECLARE_ALL(p, T)    \
   GABBRO_DECLARE_LU(p, T)           \
   GABBRO_DECLARE_CHOLESKY(p, T)     \
+  GABBRO_DECLARE_INVERSE(p, T)      \
   GABBRO_DECLARE_MULTI_DEVICE(p, T) \
   GABBRO_DECLARE_INSPECTION(p, T)
 
