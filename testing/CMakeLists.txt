@@ -46,3 +46,4 @@ endif()
 
 include(program_tests.cmake)
 add_subdirectory(batched)
+add_subdirectory(inverse)
