@@ -23,7 +23,7 @@ class BatchedOperations {
   /// getrf, of any shape. It goes on past a zero pivot, whose column it leaves unscaled.
   virtual void factor_lu(Queue& queue, Batch<T> A, Pivots pivots, int* info) const = 0;
 
-  /// getrs: B = inverse(transposition(A)) * B, given A's factors.
+  /// getrs: B = inverse(transposition(A)) * B, given A's factors. No pivot may be above its row.
   virtual void solve_lu(Queue& queue, Transposition transposition, ConstBatch<T> LU, Pivots pivots,
                         Batch<T> B) const = 0;
 

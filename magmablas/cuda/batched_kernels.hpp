@@ -25,10 +25,10 @@ struct SizeClass {
 
 /// A substitution with one triangle of the matrix, as seen after the transposition.
 struct TrianglePass {
-  bool transposed;
-  bool conjugated;
-  bool lower;
-  bool unit_diagonal;
+  bool exists = false;
+  bool transposed = false;
+  bool conjugated = false;
+  bool unit_diagonal = false;
 };
 
 enum class RowSwaps : std::uint8_t {
@@ -47,8 +47,9 @@ template <class T>
 struct BatchedSolve {
   Batch<const T> A;
   Batch<T> B = {};
-  int pass_count = 0;
-  TrianglePass passes[2] = {};
+  /// The lower triangle comes first.
+  TrianglePass lower = {};
+  TrianglePass upper = {};
   RowSwaps swaps = RowSwaps::kNone;
   Pivots pivots = {};
   bool transposed_sides = false;
@@ -56,6 +57,8 @@ struct BatchedSolve {
   T scale = {};
   /// If not null, gets the place of the first zero on A's diagonal.
   int* singular = nullptr;
+
+  [[nodiscard]] int columns() const { return transposed_sides ? B.rows.largest : B.cols.largest; }
 };
 
 enum class Factorization : std::uint8_t { kNone, kLu, kCholesky };
@@ -72,6 +75,13 @@ struct BatchedFactor {
 template <Factorization Kind, Scalar T>
 void factor_and_solve_small(CudaQueue& queue, SizeClass sizes, const BatchedFactor<T>& factor,
                             const BatchedSolve<T>& solve);
+
+/// At the smallest orders a size given at run time costs as much as the arithmetic, so these two have kernels
+/// for fixed ones. They return false, having done nothing, if there is none for the batch.
+template <Scalar T>
+bool factor_tiny_lu(CudaQueue& queue, const BatchedFactor<T>& factor);
+template <Scalar T>
+bool invert_tiny(CudaQueue& queue, const BatchedSolve<T>& solve);
 
 /// Cholesky of any order.
 template <Scalar T>

@@ -22,8 +22,8 @@ BatchedSolve<DeviceScalar<T>> for_kernel(const BatchedSolve<T>& solve) {
   using D = DeviceScalar<T>;
   return {solve.A.template as<const D>(),
           solve.B.template as<D>(),
-          solve.pass_count,
-          {solve.passes[0], solve.passes[1]},
+          solve.lower,
+          solve.upper,
           solve.swaps,
           solve.pivots,
           solve.transposed_sides,
@@ -48,22 +48,28 @@ __device__ inline int* pivots_of(const Pivots& pivots, int member) {
 }
 
 template <class View>
-__device__ device::Triangular<View> triangle_of(View A, TrianglePass pass) {
-  return {conjugated(transposed_if(pass.transposed, A), pass.conjugated), pass.lower, pass.unit_diagonal};
+__device__ View seen_in(TrianglePass pass, View A) {
+  return conjugated(transposed_if(pass.transposed, A), pass.conjugated);
 }
 
 /// Entry (row, col) of what a solve starts from; `side` is read only if it is needed.
 template <class T>
 __device__ T starting_value(const BatchedSolve<T>& solve, const T& side, int row, int col) {
+  if (solve.start == Start::kSides) return side;
   if (solve.start == Start::kScaledSides) return side * solve.scale;
   return from_real<T>(solve.start == Start::kIdentity && row == col ? 1 : 0);
+}
+
+template <class T>
+__device__ void prefetch(const T* entry) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(entry));
 }
 
 /// The place of the first zero on the diagonal, counted from 1; 0 if there is none.
 template <class Team, class View>
 __device__ int first_zero_on_diagonal(Team team, View A) {
   unsigned from_end = 0;
-#pragma unroll 1
+#pragma unroll(device::kIsFixed <typename View::RowCount> ? 8 : 1)
   for (int k = A.rows - 1 - team.rank(); k >= 0; k -= team.size()) {
     if (abs1(A.get(k, k)) == 0) from_end = A.rows - k;
   }
@@ -80,18 +86,33 @@ __device__ bool is_in_class(const Batch<T>& batch, Index member, SizeClass sizes
   return order > sizes.above && order <= sizes.up_to;
 }
 
+/// With mixed sizes, this many blocks search the same members and deal out those that they find.
+constexpr int kSearchingTogether = 32;
+
 /// Calls f(member, part) for this block's members. Each member has `parts` neighbouring blocks.
 template <class T, class F>
 __device__ void for_each_member(const Batch<T>& batch, SizeClass sizes, int parts, F f) {
-  const Index step = block_count() / parts;
+  const int slot = block_index() / parts;
+  const int slots = block_count() / parts;
+  const int together = min(slots, kSearchingTogether);
+  const bool searches = !batch.is_uniform() || slots < batch.count;
+  // Members come in runs of a warp's length, which the groups of blocks take in turn.
+  const Index step = Index{slots / together} * kWarpSize;
+  Index first = searches ? slot / together * kWarpSize - step : slot;
+  unsigned found = searches ? 0 : 1;
+  int to_skip = searches ? slot % together : 0;
 #pragma unroll 1
-  for (Index first = block_index() / parts; first < batch.count; first += step * kWarpSize) {
-    unsigned found = __ballot_sync(kAllLanes, is_in_class(batch, first + lane_index() * step, sizes));
-#pragma unroll 1
-    for (; found != 0; found &= found - 1) {
-      f(static_cast<int>(first + (__ffs(static_cast<int>(found)) - 1) * step), block_index() % parts);
-      __syncthreads();
+  while (true) {
+    while (to_skip >= __popc(found)) {
+      to_skip -= __popc(found);
+      first += step;
+      if (!searches || first >= batch.count) return;
+      found = __ballot_sync(kAllLanes, is_in_class(batch, first + lane_index(), sizes));
     }
+    for (; to_skip > 0; --to_skip) found &= found - 1;
+    f(static_cast<int>(first) + __ffs(static_cast<int>(found)) - 1, block_index() % parts);
+    __syncthreads();
+    to_skip = together;
   }
 }
 
@@ -114,9 +135,15 @@ inline int multiprocessors(const CudaQueue& queue) {
 template <class T>
 Grid member_grid(const CudaQueue& queue, const Batch<T>& batch, int parts, int warps,
                  std::size_t shared_bytes) {
-  const Index most =
-      batch.is_uniform() ? Index{INT_MAX} : multiprocessors(queue) * tuning<T>().batch.mixed_warps / warps;
-  return {std::clamp<Index>(most / parts, 1, batch.count) * parts, warps * kWarpSize, shared_bytes};
+  const Index most = batch.is_uniform() ? Index{INT_MAX}
+                                        : multiprocessors(queue) *
+                                              tuning<std::remove_const_t<T>>().batch.mixed_warps / warps;
+  // With too few, the slowest part of many members would be left to one block.
+  Index slots = std::min<Index>(std::max<Index>(most / parts, 3 * kSearchingTogether), batch.count);
+  slots = std::min<Index>(slots, INT_MAX / parts);
+  if (slots > kSearchingTogether && (!batch.is_uniform() || slots < batch.count))
+    slots -= slots % kSearchingTogether;
+  return {slots * parts, warps * kWarpSize, shared_bytes};
 }
 
 }  // namespace gabbro::cuda

@@ -11,13 +11,15 @@ namespace gabbro {
 namespace cuda {
 namespace {
 
-/// Calls f for one class if the sizes are uniform, and otherwise for classes that double from order 4.
+/// Calls f for one class if the sizes are uniform, and otherwise for classes up to orders 4, 8, 16, 24, 32,
+/// 64, 128 and so on.
 template <class T, class F>
 void for_each_size_class(const Batch<T>& A, F f) {
   const int largest = std::max(A.rows.largest, A.cols.largest);
   int above = -1;
   if (!A.is_uniform()) {
-    for (Index up_to = 4; up_to < largest; up_to *= 2) {
+    for (Index up_to = 4; up_to < largest;
+         up_to = up_to < kLargestSmallOrder ? up_to + std::min<Index>(up_to, 8) : 2 * up_to) {
       f(SizeClass{above, narrow(up_to)});
       above = narrow(up_to);
     }
@@ -30,45 +32,36 @@ BatchedSolve<T> lu_solve(Transposition transposition, ConstBatch<T> LU, Pivots p
   const bool transposed = transposition != Transposition::kNone;
   const bool conjugated = transposition == Transposition::kAdjoint;
   const RowSwaps swaps = transposed ? RowSwaps::kUndoneLast : RowSwaps::kFirst;
-  return {
-      .A = LU,
-      .B = B,
-      .pass_count = 2,
-      .passes = {{transposed, conjugated, true, !transposed}, {transposed, conjugated, false, transposed}},
-      .swaps = pivots.exist() ? swaps : RowSwaps::kNone,
-      .pivots = pivots};
+  return {.A = LU,
+          .B = B,
+          .lower = {true, transposed, conjugated, !transposed},
+          .upper = {true, transposed, conjugated, transposed},
+          .swaps = pivots.exist() ? swaps : RowSwaps::kNone,
+          .pivots = pivots};
 }
 
 template <class T>
 BatchedSolve<T> cholesky_solve(Triangle triangle, ConstBatch<T> factor, Batch<T> B) {
   const bool upper = triangle == Triangle::kUpper;
-  return {.A = factor,
-          .B = B,
-          .pass_count = 2,
-          .passes = {{upper, upper, true, false}, {!upper, !upper, false, false}}};
+  return {.A = factor, .B = B, .lower = {true, upper, upper}, .upper = {true, !upper, !upper}};
 }
 
-template <class T>
-int columns_of(const BatchedSolve<T>& solve) {
-  return solve.transposed_sides ? solve.B.rows.largest : solve.B.cols.largest;
-}
-
-/// The small kernels solve for one column after another, which pays for many only with a GPU full of tiny
-/// members.
+/// The small kernels solve for one column after another, which pays for many only if the members are tiny.
 template <class T>
 bool suits_small_solve(SizeClass sizes, const BatchedSolve<T>& solve) {
   const BatchTuning tuned = tuning<T>().batch;
-  const bool many_tiny = sizes.up_to <= tuned.tiny_order && solve.A.count >= tuned.many_members;
-  return sizes.up_to <= kLargestSmallOrder &&
-         columns_of(solve) <= (many_tiny ? tuned.tiny_solve_columns : tuned.small_solve_columns);
+  const Index entries =
+      solve.A.count >= tuned.many_members ? tuned.small_solve_entries_of_many : tuned.small_solve_entries;
+  return sizes.up_to <= kLargestSmallOrder && Index{sizes.up_to} * solve.columns() <= entries;
 }
 
 template <class T>
 void solve_class(CudaQueue& queue, SizeClass sizes, const BatchedSolve<T>& solve) {
+  if (invert_tiny(queue, solve)) return;
   if (suits_small_solve(sizes, solve)) {
     return factor_and_solve_small<Factorization::kNone, T>(queue, sizes, {}, solve);
   }
-  sweep(queue, sizes, solve, {{0, sizes.up_to}, {0, columns_of(solve)}});
+  sweep(queue, sizes, solve, {{0, sizes.up_to}, {0, solve.columns()}});
 }
 
 /// Left-looking within groups of panels, and right-looking between them. The former moves less data, and the
@@ -79,12 +72,13 @@ void factor_lu_blocked(CudaQueue& queue, SizeClass sizes, const BatchedFactor<T>
   const BatchTuning tuned = tuning<T>().batch;
   const Index n = std::min(sizes.up_to, factor.A.cols.largest);
   const Index steps = std::min<Index>(n, factor.A.rows.largest);
-  const Index group = factor.A.count >= tuned.lu_left_looking_members ? steps : kWidth;
+  const bool has_many =
+      tuned.members_of_a_size(factor.A.count, factor.A.is_uniform()) >= tuned.lu_left_looking_members;
+  const Index group = has_many ? steps : kWidth;
   const bool pivoting = factor.pivots.exist();
   const BatchedSolve<T> update{.A = factor.A.read_only(),
                                .B = factor.A,
-                               .pass_count = 1,
-                               .passes = {{false, false, true, true}},
+                               .lower = {.exists = true, .unit_diagonal = true},
                                .swaps = pivoting ? RowSwaps::kByPanel : RowSwaps::kNone,
                                .pivots = factor.pivots};
 
@@ -106,6 +100,7 @@ void factor_lu_blocked(CudaQueue& queue, SizeClass sizes, const BatchedFactor<T>
 template <Factorization Kind, class T>
 void factor_and_solve(Queue& any_queue, const BatchedFactor<T>& factor, const BatchedSolve<T>& solve) {
   CudaQueue& queue = cuda_queue(any_queue);
+  if (Kind == Factorization::kLu && solve.B.count == 0 && factor_tiny_lu(queue, factor)) return;
   for_each_size_class(factor.A, [&](SizeClass sizes) {
     const bool fused = suits_small_solve(sizes, solve);
     if (sizes.up_to <= kLargestSmallOrder) {
@@ -167,14 +162,14 @@ class CudaBatchedOperations final : public BatchedOperations<T> {
     // From the right, it is a solve from the left with both matrices transposed.
     const bool right = form.side == Side::kRight;
     const bool transposed = (form.transposition != Transposition::kNone) != right;
-    const TrianglePass pass{transposed, form.transposition == Transposition::kAdjoint,
-                            (form.triangle == Triangle::kLower) != transposed,
+    const bool lower = (form.triangle == Triangle::kLower) != transposed;
+    const TrianglePass pass{alpha != T{0}, transposed, form.transposition == Transposition::kAdjoint,
                             form.diagonal == Diagonal::kUnit};
     const Start start = alpha == T{0} ? Start::kZeros : alpha == T{1} ? Start::kSides : Start::kScaledSides;
     solve_all<T>(queue, {.A = A,
                          .B = B,
-                         .pass_count = start == Start::kZeros ? 0 : 1,
-                         .passes = {pass},
+                         .lower = lower ? pass : TrianglePass{},
+                         .upper = lower ? TrianglePass{} : pass,
                          .transposed_sides = right,
                          .start = start,
                          .scale = alpha});
@@ -186,8 +181,9 @@ class CudaBatchedOperations final : public BatchedOperations<T> {
 
 template <Scalar T>
 const BatchedOperations<T>& cuda_batched_operations() {
-  static const cuda::CudaBatchedOperations<T> operations;
-  return operations;
+  // Never destroyed, since clients call from static destructors.
+  static const auto* const operations = new cuda::CudaBatchedOperations<T>;
+  return *operations;
 }
 
 #define GABBRO_INSTANTIATE(T) template const BatchedOperations<T>& cuda_batched_operations<T>();

@@ -55,17 +55,19 @@ constexpr Tuning kDouble{
     .refine_order_per_step = 1024,
     .refine_least_steps = 12,
     .refine_anywhere = false,
-    .batch = {.small_solve_columns = 2,
-              .tiny_solve_columns = 16,
+    .batch = {.small_solve_entries = 128,
+              .small_solve_entries_of_many = 256,
               .many_members = 2048,
-              .tiny_order = 16,
               .lu_left_looking_members = 64,
               .strip_bytes = 1 << 20,
-              .sweep_warps = 16,
-              .cholesky_rows_per_warp = 128,
-              .cholesky_spread_above = 256,
-              .cholesky_spread_per_member = 8,
-              .mixed_warps = 128},
+              .sweep_warps = 32,
+              .cholesky_rows_per_warp = 56,
+              .cholesky_warps = 4,
+              .cholesky_spread_above = 128,
+              .cholesky_spread_per_member = 4,
+              .mixed_warps = 48,
+              .mixed_small_warps = 64,
+              .mixed_share = 16},
 };
 
 /// Updates on FP16 tensor cores are too short to hide the CPU's panels at all but the largest orders.
@@ -98,6 +100,7 @@ constexpr Tuning kComplex = [] {
   values.solve_leaf = 128;
   values.inverse_block = 512;
   values.triangle_product_block = 256;
+  values.batch.cholesky_spread_above = 96;
   values.panel_cluster_rows = 8192;
   values.panel_grid_block_rows = 512;
   return values;
@@ -109,6 +112,7 @@ constexpr Tuning kDoubleComplex = [] {
   Tuning values = kComplex;
   values.lu_blocks = {{{{8000, 512}, {4500, 256}, {3000, 128}, {0, 64}}}};
   values.solve_leaf = 256;
+  values.batch.small_solve_entries_of_many = 600;
   values.refine_lu_from = values.refine_cholesky_from = 5000;
   return values;
 }();

@@ -30,24 +30,32 @@ struct BlockSizes {
 
 /// For batches on the GPU.
 struct BatchTuning {
-  /// The small kernels solve for up to this many columns.
-  Index small_solve_columns;
-  /// And for this many, given so many members of at most this order.
-  Index tiny_solve_columns;
+  /// The small kernels take right-hand sides of up to so many entries, and more from so many members on.
+  Index small_solve_entries;
+  Index small_solve_entries_of_many;
   Index many_members;
-  Index tiny_order;
   /// From this many members on, LU is left-looking.
   Index lu_left_looking_members;
+
   /// The most shared memory for a block that solves for a strip of columns, and such warps on a
   /// multiprocessor.
   Index strip_bytes;
   Index sweep_warps;
+  /// Cholesky takes a warp for each so many rows, up to a limit, unless the members leave room for more.
   Index cholesky_rows_per_warp;
+  Index cholesky_warps;
   /// Cholesky spreads each member over the GPU above this order, which each member raises by so much.
   Index cholesky_spread_above;
   Index cholesky_spread_per_member;
-  /// The warps for each multiprocessor in a launch that searches mixed sizes for its own.
+  /// The warps for each multiprocessor in a launch that searches mixed sizes for large members, and for small
+  /// ones.
   Index mixed_warps;
+  Index mixed_small_warps;
+  /// The host does not know how mixed sizes are spread, and expects one member in so many in each class.
+  Index mixed_share;
+  [[nodiscard]] Index members_of_a_size(Index count, bool is_uniform) const {
+    return is_uniform ? count : ceil_div(count, mixed_share);
+  }
 };
 
 /// Every tuned value, for one precision.

@@ -139,6 +139,7 @@ TEST_P(Batched, OtherBranchesOfTheTuning) {
   for (const bool strips_fit : {true, false}) {
     Tuning values = tuning<double>();
     values.batch.many_members = values.batch.lu_left_looking_members = values.batch.mixed_warps = 1;
+    values.batch.mixed_small_warps = values.batch.mixed_share = 1;
     values.batch.cholesky_spread_above = values.batch.cholesky_spread_per_member = 0;
     if (!strips_fit) values.batch.strip_bytes = 1;
     override_tuning(values);
@@ -149,6 +150,26 @@ TEST_P(Batched, OtherBranchesOfTheTuning) {
     }
     check_shape({gesv, Form::vbatched}, {36, 36, 2}, 300);
   }
+}
+
+/// Every kernel once, at sizes that suit racecheck.
+class KernelBatches : public BatchedFixture {};
+GABBRO_IN_EACH_PRECISION(KernelBatches);
+
+TEST_P(KernelBatches, EveryKernel) {
+  for (const Index n : {4, 11, 30, 70}) {
+    for (const Variant& variant : {Variant{getrf}, {getri}, {gesv, Form::vbatched}, {posv}})
+      check_shape(variant, {n, n, 3}, n < 32 ? 3 : 1);
+  }
+  Variant transposed{getrs};
+  transposed.trans = 'C';
+  check_shape(transposed, {70, 70, 1}, 1);
+
+  Tuning values = tuning<double>();
+  values.batch.cholesky_spread_above = values.batch.cholesky_spread_per_member = values.batch.sweep_warps = 0;
+  values.batch.lu_left_looking_members = values.batch.strip_bytes = 1;
+  override_tuning(values);
+  for (const Routine routine : {getrf, potrf}) check_shape({routine}, {70, 70}, 1);
 }
 
 TEST_P(Batched, TiesGoToTheFirstRow) {

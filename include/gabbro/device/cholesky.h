@@ -52,17 +52,18 @@ GABBRO_INLINE int cholesky_in_registers(Team team, View A) {
   const auto is_row = [&](int r) { return place(r) >= first && place(r) < kOrder; };
   const auto row = [&](int r) { return place(r) - first; };
 
-  T a[Rows][kOrder];
+  T a[Rows][kOrder] = {};
   RealPart<T> own_pivot[Rows] = {};
   GABBRO_UNROLL
   for (int r = 0; r < Rows; ++r) {
-    load_row(A, row(r), is_row(r) ? row(r) + 1 : 0, a[r], first, (r + 1) * kLanes);
+    load_row(A, row(r), a[r], first, first, is_row(r) ? place(r) + 1 : 0, (r + 1) * kLanes);
   }
 
+  // Steps on the padding do no harm, and without a branch between them neighbours overlap.
   const int begin = kOrder - team.turns(A.rows);
   GABBRO_UNROLL
   for (int c = 0; c < kOrder; ++c) {
-    if (c < begin) continue;
+    if (c / 4 * 4 + 3 < begin) continue;
     const RealPart<T> pivot = team.from_rank(real(a[c / kLanes][c]), c % kLanes);
     const RealPart<T> scale = pivot_scale(pivot);
     if (place(c / kLanes) == c) own_pivot[c / kLanes] = pivot;
@@ -84,7 +85,7 @@ GABBRO_INLINE int cholesky_in_registers(Team team, View A) {
   GABBRO_UNROLL
   for (int r = 0; r < Rows; ++r) {
     if (!is_row(r)) continue;
-    store_row(A, row(r), row(r), a[r], first, (r + 1) * kLanes - 1);
+    store_row(A, row(r), a[r], first, place(r), (r + 1) * kLanes - 1);
     A.set(row(r), row(r), cholesky_diagonal<T>(own_pivot[r]));
     if (!(own_pivot[r] > 0)) rows_from_failure = larger(rows_from_failure, kOrder - place(r));
   }
@@ -113,9 +114,11 @@ GABBRO_INLINE int potrf(Team team, Triangular<View> A) {
 /// Overwrites B with the X of A * X = B, given potrf's factor.
 template <class Team, class View, class Sides>
 GABBRO_INLINE void potrs(Team team, Triangular<View> factor, Sides B) {
-  const auto L = lower(conjugated(transposed_if(!factor.is_lower, factor.matrix), !factor.is_lower));
-  trsm(team, L, B);
-  trsm(team, adjoint(L), B);
+  const View L = conjugated(transposed_if(!factor.is_lower, factor.matrix), !factor.is_lower);
+  detail::solve(team,
+                detail::Factored<View>{L, conjugated(transposed_if(true, L)), detail::Diagonal::kStored,
+                                       detail::Diagonal::kStored},
+                B);
 }
 
 /// potrf, then potrs. B is of no use unless this returns 0.

@@ -6,23 +6,10 @@
 
 namespace gabbro::device {
 
-/// In place of the array of pivots.
-inline constexpr int* kNoPivoting = nullptr;
-
 /// What a solve applies to its matrix.
 enum class Op : unsigned char { kNone, kTranspose, kAdjoint };
 
-/// Where a row is after rows `a` and `b` are swapped.
-GABBRO_INLINE int after_swap(int row, int a, int b) { return row == a ? b : row == b ? a : row; }
-
 namespace detail {
-
-template <class View>
-GABBRO_INLINE void swap_in_column(View A, int a, int b, int col) {
-  const auto entry = A(a, col);
-  A(a, col) = A(b, col);
-  A(b, col) = entry;
-}
 
 template <class Team, class View>
 GABBRO_INLINE int lu_in_memory(Team team, View A, int* pivots) {
@@ -85,10 +72,9 @@ GABBRO_INLINE auto share_row(Team team, int owner, [[maybe_unused]] int first, O
 
 #ifdef __CUDACC__
 template <class View>
-inline constexpr bool kBlockHoldsRows<Block, View> = kBound<typename View::ColCount> > 0 &&
-                                                     kBound<typename View::ColCount> *
-                                                             sizeof(typename View::Value) <=
-                                                         2 * kRegistersForEntries;
+inline constexpr bool kBlockHoldsRows<Block, View> =
+    kBound<typename View::ColCount> != 0 &&
+    sizeof(typename View::Value) * kBound<typename View::ColCount> / 4 <= kRegistersForEntries / 2;
 #endif
 
 /// Each thread keeps `Rows` rows, which move only when they are stored. The matrix fills the last columns of
@@ -102,40 +88,37 @@ GABBRO_INLINE int lu_in_registers(Team team, View A, int* pivots) {
   const auto row = [&](int r) { return r * team.size() + team.rank(); };
 
   // Positions and steps count from `first`, as the columns in the registers do.
-  T a[Rows][kCols];
+  T a[Rows][kCols] = {};
   int position[Rows];
-  int own_pivot[Rows] = {};
+  int chosen_at[Rows] = {};
   GABBRO_UNROLL
   for (int r = 0; r < Rows; ++r) {
     position[r] = row(r) < A.rows ? first + row(r) : -1;
-    load_row(A, row(r), row(r) < A.rows ? int{A.cols} : 0, a[r], first);
+    load_row(A, row(r), a[r], first, first, row(r) < A.rows ? kCols : 0);
   }
 
   int info = 0;
   const int begin = kCols - team.turns(A.cols);
-  const int end = team.turns(steps > 0 ? first + steps : 0);
-  const bool pivoting = team.turns(pivots != nullptr) != 0;
+  // The rows from a step's own down may bid for it; without pivoting, only its own.
+  const unsigned reach = pivots != nullptr ? Bid::kNowhere / 2 : 0;
   GABBRO_UNROLL
   for (int c = 0; c < kCols; ++c) {
-    if (c < begin || c >= end) continue;
+    if (c < begin) continue;
     // A team that only keeps step with others acts as if it were past its last row.
     const int k = c >= first || !Team::kInStep ? c : Bid::kNowhere;
-    Bid chosen{0, k, Team::kLanes > 0 ? (c - first) & (Team::kLanes - 1) : c - first};
-    if (pivoting) {
-      Bid own = Bid::none();
-      GABBRO_UNROLL
-      for (int r = 0; r < Rows; ++r) {
-        const Bid bid{size_bits(a[r][c]), position[r], team.rank()};
-        if (position[r] >= k && (r == 0 || bid.beats(own))) own = bid;
-      }
-      chosen = team.best(own);
+    Bid own = Bid::none();
+    GABBRO_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      const Bid bid{size_bits(a[r][c]), position[r], team.rank()};
+      if (static_cast<unsigned>(position[r]) - k <= reach && (r == 0 || bid.beats(own))) own = bid;
     }
+    const Bid chosen = team.best(own);
     bool is_chosen[Rows];
     GABBRO_UNROLL
     for (int r = 0; r < Rows; ++r) {
       is_chosen[r] = position[r] == chosen.position;
+      if (is_chosen[r]) chosen_at[r] = position[r];
       position[r] = after_swap(position[r], k, chosen.position);
-      if (first + row(r) == c) own_pivot[r] = chosen.position;
     }
     const auto pivot_row = share_row<T, kCols>(team, chosen.rank, c, [&](int j) {
       T entry = a[0][j];
@@ -169,61 +152,16 @@ GABBRO_INLINE int lu_in_registers(Team team, View A, int* pivots) {
   team.sync();
   GABBRO_UNROLL
   for (int r = 0; r < Rows; ++r) {
-    store_row(A, position[r] - first, row(r) < A.rows ? int{A.cols} : 0, a[r], first);
-    if (pivots != nullptr && row(r) < steps) pivots[row(r)] = own_pivot[r] - first + 1;
+    if (row(r) >= A.rows) continue;
+    const int last_place = position[r] - first;
+    store_row(A, last_place, a[r], first, kCols);
+    if (pivots != nullptr && last_place < steps) pivots[last_place] = chosen_at[r] - first + 1;
   }
   team.sync();
   return info;
 }
 
 }  // namespace detail
-
-/// Applies getrf's swaps to the rows of B, one for each row, or undoes them.
-template <class Team, class Sides>
-GABBRO_INLINE void laswp(Team team, const int* pivots, Sides B, bool undo = false) {
-  constexpr int kRows = detail::rows_in_registers<Team, decltype(B.block(0, 0, B.rows, Fixed<1>{}))>();
-  const int n = B.rows;
-  team.sync();
-  if constexpr (kRows == 0) {
-    for (int j = team.rank(); j < B.cols; j += team.size()) {
-      for (int step = 0; step < n; ++step) {
-        const int k = undo ? n - 1 - step : step;
-        detail::swap_in_column(B, k, pivots[k] - 1, j);
-      }
-    }
-  } else {
-    // Each thread traces its rows through all the swaps, and moves them once.
-    const auto row = [&](int r) { return r * Team::kLanes + team.rank(); };
-    int moved[kRows];
-    int swapped_with[kRows];
-    GABBRO_UNROLL
-    for (int r = 0; r < kRows; ++r) {
-      moved[r] = row(r);
-      swapped_with[r] = row(r) < n ? pivots[row(r)] - 1 : row(r);
-    }
-    GABBRO_UNROLL
-    for (int k = 0; k < kBound<typename Sides::RowCount>; ++k) {
-      const int other = team.from_rank(swapped_with[k / Team::kLanes], k % Team::kLanes);
-      GABBRO_UNROLL
-      for (int r = 0; r < kRows; ++r) moved[r] = after_swap(moved[r], k, other);
-    }
-    const int columns = team.turns(B.cols);
-    GABBRO_KEEP_ROLLED
-    for (int j = 0; j < columns; ++j) {
-      typename Sides::Value entries[kRows] = {};
-      GABBRO_UNROLL
-      for (int r = 0; r < kRows; ++r) {
-        if (row(r) < n && j < B.cols) entries[r] = B.get(undo ? moved[r] : row(r), j);
-      }
-      team.sync();
-      GABBRO_UNROLL
-      for (int r = 0; r < kRows; ++r) {
-        if (row(r) < n && j < B.cols) B.set(undo ? row(r) : moved[r], j, entries[r]);
-      }
-    }
-  }
-  team.sync();
-}
 
 /// Overwrites A, of any shape, with the L and U of P * A = L * U. `pivots` gets min(rows, cols) entries that
 /// count from 1, as LAPACK's do. Returns 0, or the number of the first pivot that is exactly zero.
@@ -243,14 +181,13 @@ GABBRO_INLINE int getrf(Team team, View A, int* pivots) {
 /// Overwrites B with the X of op(A) * X = B, given getrf's factors.
 template <class Team, class View, class Sides>
 GABBRO_INLINE void getrs(Team team, View factors, const int* pivots, Sides B, Op op = Op::kNone) {
-  const auto X = B.block(0, 0, factors.rows, B.cols);
+  using detail::Diagonal;
   const bool transpose = op != Op::kNone;
-  const bool pivoting = team.turns(pivots != nullptr) != 0;
   const View A = conjugated(transposed_if(transpose, factors), op == Op::kAdjoint);
-  if (pivoting && !transpose) laswp(team, pivots, X);
-  trsm(team, Triangular<View>{A, true, !transpose}, B);
-  trsm(team, Triangular<View>{A, false, transpose}, B);
-  if (pivoting && transpose) laswp(team, pivots, X, true);
+  detail::solve(team,
+                detail::Factored<View>{A, A, transpose ? Diagonal::kStored : Diagonal::kUnit,
+                                       transpose ? Diagonal::kUnit : Diagonal::kStored, pivots, transpose},
+                B);
 }
 
 /// getrf, then getrs. B is of no use unless this returns 0.

@@ -111,7 +111,7 @@ GABBRO_INLINE Matrix<T, Rows, Cols> row_major(T* data, Rows rows, Cols cols) {
 /// A vector, as a matrix of one column.
 template <class T, class Rows>
 GABBRO_INLINE Matrix<T, Rows, Fixed<1>> column(T* data, Rows rows, int step = 1) {
-  return row_major(data, rows, Fixed<1>{}, step);
+  return {data, rows, {}, step, 0};
 }
 
 template <class T, class Rows, class Cols, class Pointer>

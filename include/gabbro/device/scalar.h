@@ -263,7 +263,9 @@ struct Divisor {
 
   GABBRO_INLINE static Divisor one() { return {from_real<T>(1), 1}; }
   GABBRO_INLINE static Divisor of(T x) {
-    if (in_quick_range<T>(abs1(x))) return {quick_reciprocal(x), 1};
+    return in_quick_range<T>(abs1(x)) ? Divisor{quick_reciprocal(x), 1} : of_any_size(x);
+  }
+  GABBRO_OUT_OF_LINE static Divisor of_any_size(T x) {
     const RealPart<T> factor = range_scale(x);
     return {divide(from_real<T>(1), x * factor), factor};
   }

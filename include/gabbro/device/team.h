@@ -115,7 +115,7 @@ struct Lanes {
   }
 
   __device__ __forceinline__ static Bid best(Bid bid) {
-    const int winner = leader(bid);
+    const int winner = N == 1 ? 0 : leader(bid);
     return {0, from_rank(bid.position, winner), winner};
   }
 
@@ -189,22 +189,39 @@ GABBRO_INLINE void for_each_entry(Team team, int rows, int cols, F f) {
   }
 }
 
-/// Loads or stores a matrix: `to` gets the entries of `from`, and the whole team sees them on return.
-template <class Team, class From, class To>
-GABBRO_INLINE void copy(Team team, From from, To to) {
+namespace detail {
+
+template <class Team, class From, class To, class Wanted>
+GABBRO_INLINE void copy_where(Team team, From from, To to, Wanted wanted) {
   static_assert(kCanBeEqual<typename From::RowCount, typename To::RowCount> &&
                     kCanBeEqual<typename From::ColCount, typename To::ColCount>,
                 "Gabbro: copy needs two matrices of the same shape");
-  // Neighbouring threads follow the storage of the matrix that is more spread out, as global memory is.
-  const bool across = from.col_stride == 1 || (to.col_stride == 1 && to.row_stride >= from.col_stride);
+  // Neighbouring threads follow the storage of the source.
+  const bool across = from.col_stride == 1;
   team.sync();
   for_each_entry(team, across ? int{from.cols} : int{from.rows}, across ? int{from.rows} : int{from.cols},
-                 [&](int near, int far) {
-                   const int row = across ? far : near;
-                   const int col = across ? near : far;
-                   to.set(row, col, from.get(row, col));
+                 [&](int inner, int outer) {
+                   const int row = across ? outer : inner;
+                   const int col = across ? inner : outer;
+                   if (wanted(row, col)) to.set(row, col, from.get(row, col));
                  });
   team.sync();
+}
+
+}  // namespace detail
+
+/// Loads or stores a matrix: `to` gets the entries of `from`.
+template <class Team, class From, class To>
+GABBRO_INLINE void copy(Team team, From from, To to) {
+  detail::copy_where(team, from, to, [](int /*row*/, int /*col*/) { return true; });
+}
+
+/// The same for one triangle.
+template <class Team, class From, class To>
+GABBRO_INLINE void copy(Team team, Triangular<From> from, To to) {
+  detail::copy_where(team, from.matrix, to, [&](int row, int col) {
+    return row == col ? !from.has_unit_diagonal : (row > col) == from.is_lower;
+  });
 }
 
 namespace detail {
@@ -221,48 +238,44 @@ inline constexpr int kRegistersForEntries = 128;
 /// How many rows each thread holds if the team keeps a matrix of this type in registers; 0 if it cannot.
 template <class Team, class View>
 GABBRO_INLINE constexpr int rows_in_registers() {
-  constexpr int kRows =
-      Team::kLanes == 0 ? 0 : (kBound<typename View::RowCount> - 1) / larger(Team::kLanes, 1) + 1;
-  constexpr int kRegisters = kRows * kBound<typename View::ColCount> * sizeof(typename View::Value) / 4;
-  constexpr bool kBounded = kBound < typename View::RowCount >> 0 && kBound < typename View::ColCount >> 0;
-  return kBounded && kRegisters <= kRegistersForEntries ? kRows : 0;
+  constexpr int kRows = kBound<typename View::RowCount>;
+  constexpr int kCols = kBound<typename View::ColCount>;
+  constexpr int kOwnRows = (kRows + Team::kLanes - 1) / larger(Team::kLanes, 1);
+  constexpr bool kFits = kOwnRows * (kCols * int{sizeof(typename View::Value)} / 4) <= kRegistersForEntries;
+  return Team::kLanes != 0 && kRows != 0 && kCols != 0 && kFits ? kOwnRows : 0;
 }
 
-/// Calls f(register, view whose corner is the entry) for the first `count` entries of a row. They go with the
-/// registers from `first` on, all of which are below `used`.
+/// Calls f(c, view, i, j) for the registers c from `begin` up to `end`, which stand for columns c - shift of
+/// a row. Their entry is view(i, j). `used` bounds `end` at compile time.
 template <int N, class View, class F>
-GABBRO_INLINE void pair_with_registers(View A, int row, int count, int first, int used, F f) {
-  // On the GPU, run-time sizes are much cheaper with one mask and constant steps from a point left of the
-  // row.
+GABBRO_INLINE void pair_with_registers(View A, int row, int shift, int begin, int end, int used, F f) {
+  // On the GPU, run-time sizes are much cheaper with one mask, and constant steps from register 0's column.
   if constexpr (kOnGpu && !kIsFixed<typename View::ColCount> && N <= 32) {
-    const unsigned wanted = count == 0 ? 0 : kAllLanes >> (32 - count) << first;
-    const auto origin = A.at(row, -first);
+    const unsigned wanted = end <= begin ? 0 : kAllLanes >> (32 - (end - begin)) << begin;  // NOLINT(*Shift)
+    const auto origin = A.at(row, -shift);
     GABBRO_UNROLL
     for (int c = 0; c < N; ++c) {
       A.data = stepped(origin, c, A.col_stride);
-      if (c < used && (wanted >> c & 1) != 0) f(c, A);
+      if (c < used && (wanted >> c & 1) != 0) f(c, A, 0, 0);
     }
   } else {
     GABBRO_UNROLL
     for (int c = 0; c < N; ++c) {
-      if (c < used && c >= first && c < first + count) f(c, A.block(row, c - first, 1, 1));
+      if (c < used && c >= begin && c < end) f(c, A, row, c - shift);
     }
   }
 }
 
-/// The other registers get zeros.
 template <class View, class T, int N>
-GABBRO_INLINE void load_row(View A, int row, int count, T (&registers)[N], int first, int used = N) {
-  GABBRO_UNROLL
-  for (int c = 0; c < N; ++c) registers[c] = T{};
-  pair_with_registers<N>(A, row, count, first, used,
-                         [&](int c, auto entry) { registers[c] = entry.get(0, 0); });
+GABBRO_INLINE void load_row(View A, int row, T (&registers)[N], int shift, int begin, int end, int used = N) {
+  pair_with_registers<N>(A, row, shift, begin, end, used,
+                         [&](int c, View B, int i, int j) { registers[c] = B.get(i, j); });
 }
 
 template <class View, class T, int N>
-GABBRO_INLINE void store_row(View A, int row, int count, const T (&registers)[N], int first, int used = N) {
-  pair_with_registers<N>(A, row, count, first, used,
-                         [&](int c, auto entry) { entry.set(0, 0, registers[c]); });
+GABBRO_INLINE void store_row(View A, int row, const T (&registers)[N], int shift, int end, int used = N) {
+  pair_with_registers<N>(A, row, shift, shift, end, used,
+                         [&](int c, View B, int i, int j) { B.set(i, j, registers[c]); });
 }
 
 }  // namespace detail
