@@ -34,6 +34,7 @@ if(GABBRO_TESTING)
   add_subdirectory(examples)
   find_package(GTest)
   if(GTest_FOUND)
+    add_subdirectory(testing/device)
     add_subdirectory(testing/unit)
     set_property(DIRECTORY testing/unit PROPERTY LABELS unit)
     add_dependencies(gabbro_tests gabbro)  # one test loads it, to see what it exports

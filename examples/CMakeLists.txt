@@ -34,3 +34,11 @@ gabbro_program_test(examples.solve_not_square 1 "5 x 1, but A must be square" ${
 gabbro_program_test(examples.solve_mismatch 1 "as many rows" ${solve} ${samples}/circuit.mtx ${samples}/loads.mtx)
 gabbro_program_test(examples.solve_truncated 1 "truncated.mtx:4: the file ends" ${solve} truncated.mtx)
 gabbro_program_test(examples.solve_usage 2 "Usage" ${solve})
+
+if(GABBRO_CUDA)
+  add_executable(newton_step newton_step.cu)
+  set_target_properties(newton_step PROPERTIES CUDA_STANDARD 17)
+  target_link_libraries(newton_step PRIVATE gabbro_headers CUDA::cublas)
+  add_test(NAME examples.newton_step COMMAND newton_step)
+  set_tests_properties(examples.newton_step PROPERTIES SKIP_RETURN_CODE 2)
+endif()

@@ -3,5 +3,7 @@
 // Solvers for use inside a kernel. Header-only C++17, for nvcc, NVRTC and the CPU.
 
 #include "cholesky.h"
+#include "cluster.h"
 #include "lu.h"
+#include "plan.h"
 #include "tridiagonal.h"
