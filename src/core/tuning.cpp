@@ -112,7 +112,6 @@ constexpr Tuning kDoubleComplex = [] {
   Tuning values = kComplex;
   values.lu_blocks = {{{{8000, 512}, {4500, 256}, {3000, 128}, {0, 64}}}};
   values.solve_leaf = 256;
-  values.batch.small_solve_entries = 256;
   values.batch.small_solve_entries_of_many = 600;
   values.batch.cholesky_spread_per_member = 8;
   values.refine_lu_from = values.refine_cholesky_from = 5000;
