@@ -26,7 +26,8 @@ bool is_small(const HostProblem<T>& problem) {
 template <Scalar T>
 bool needs_a_look(const HostProblem<T>& problem) {
   constexpr Index kTiny = 64;
-  return problem.op || problem.A.rows() * problem.A.cols() >= kTiny * kTiny || has_made_async_transfer;
+  const Index cols = problem.A.cols() + (problem.B ? problem.B->cols() : 0);
+  return problem.op || problem.A.rows() * cols >= kTiny * kTiny || has_made_async_transfer;
 }
 
 template <Scalar T>

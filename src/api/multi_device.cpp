@@ -82,7 +82,9 @@ magma_int_t getrf2_mgpu(const char* routine, const Parts<C>& parts, Index nb, In
     if (!call.start_on(A.layout.owners, A.rows, A.cols)) return;
     for (std::size_t owner = 0; queues != nullptr && owner < call.contexts().size(); ++owner) {
       for (magma_queue_t queue : queues[owner]) {
-        if (queue != nullptr) call.contexts()[owner]->critical().follow(from_handle(queue));
+        if (queue == nullptr) continue;
+        const DeviceScope scope(from_handle(queue).device());  // It may wrap that device's default stream.
+        call.contexts()[owner]->critical().follow(from_handle(queue));
       }
     }
     call.report(factor_lu(call.contexts(), A, pivots_of(ipiv, A.rows, A.cols), kOnDevices));

@@ -37,9 +37,10 @@ template <Scalar T>
 void Streamer<T>::take_workspace() {
   const Index m = A_.rows();
   const Index available = available_elements<T>(contexts_);
-  most_columns_ = std::min(A_.cols(), std::max(m, available / m * std::ssize(contexts_)));
   // The workspace is up to four block columns, or eight with several devices: a fifth of the memory.
   const Index blocks_in_memory = contexts_.size() == 1 ? 20 : 40;
+  const Index most_held = available / m * std::ssize(contexts_);
+  most_columns_ = std::min(A_.cols(), std::max(m, std::min(most_held, available / blocks_in_memory)));
   widest_block_ = power_of_two_within(available / blocks_in_memory / std::max(m, most_columns_));
   factorization_ = method_.triangle ? make_staged_cholesky<T>(contexts_, *method_.triangle, m, widest_block_)
                                     : make_staged_lu<T>(contexts_, m, most_columns_, !method_.pivots.empty(),
@@ -162,6 +163,7 @@ FactorResult Streamer<T>::factor_slab() {
       report_progress_(settled_, settled_ + steps, settled_ + reach);
     });
     if (method_.triangle && result.info != 0) break;
+    if (stage.begin == slab_.rows) report_progress_(settled_, settled_ + slab_.rows, settled_ + reach);
   }
 
   send_finished(std::min(reach, slab_.rows));

@@ -99,6 +99,8 @@ void* Context::take(Memory memory, Index count, std::size_t element_bytes) {
 }
 
 ContextGroup::ContextGroup(std::optional<int> count) {
+  // The contexts follow only their own devices' default streams.
+  if (count && backend().current_device() >= *count) backend().default_queue().sync();
   for (int owner = 0; owner < count.value_or(1); ++owner) {
     const DeviceScope scope(count ? owner : backend().current_device());
     for (int peer = 0; peer < count.value_or(0); ++peer) backend().connect_to(peer);

@@ -1,5 +1,7 @@
 #include "runtime/copy_crew.hpp"
 
+#include <unistd.h>
+
 #include <cstring>
 
 #include "runtime/cpu.hpp"
@@ -40,15 +42,17 @@ std::shared_ptr<CopyCrew> CopyCrew::shared() {
   struct Holder {
     std::mutex mutex;
     std::shared_ptr<CopyCrew> crew;
+    pid_t process = getpid();
   };
   // Never destroyed: clients call the library from static destructors.
-  static Holder* const holder = [] {
-    on_release_pools([]() noexcept {
-      const std::scoped_lock lock(holder->mutex);
-      holder->crew.reset();
-    });
-    return new Holder;
-  }();
+  static auto* const holder = new Holder;
+  static std::once_flag registered;
+  std::call_once(registered, on_release_pools, []() noexcept {
+    // A forked child has none of the threads, and would wait for them for ever.
+    if (getpid() != holder->process) return;
+    const std::scoped_lock lock(holder->mutex);
+    holder->crew.reset();
+  });
   const std::scoped_lock lock(holder->mutex);
   if (!holder->crew) holder->crew = std::make_shared<CopyCrew>();
   return holder->crew;

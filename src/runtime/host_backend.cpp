@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <deque>
+#include <fstream>
 #include <map>
 #include <optional>
 #include <set>
@@ -17,6 +18,10 @@ namespace gabbro {
 namespace {
 
 thread_local int chosen_device = 0;
+
+std::size_t total_bytes() {
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
 
 class Allocations {
  public:
@@ -118,10 +123,14 @@ class HostBackend final : public Backend {
   }
 
   [[nodiscard]] MemoryInfo memory_info() const override {
-    const auto bytes = [](int pages) {
-      return static_cast<std::size_t>(sysconf(pages) * sysconf(_SC_PAGESIZE));
-    };
-    return {bytes(_SC_AVPHYS_PAGES) / static_cast<std::size_t>(device_count()), bytes(_SC_PHYS_PAGES)};
+    // Unlike the count of free pages, this includes the page cache.
+    std::ifstream file("/proc/meminfo");
+    std::string word;
+    while (file >> word && word != "MemAvailable:") {
+    }
+    std::size_t kibibytes = 0;
+    file >> kibibytes;
+    return {(kibibytes << 10) / static_cast<std::size_t>(device_count()), total_bytes()};
   }
 
   void* allocate(Memory memory, std::size_t bytes) override {
@@ -129,7 +138,7 @@ class HostBackend final : public Backend {
     bytes = std::max<std::size_t>(bytes, 1);
     void* block = nullptr;
     // Linux would grant more than exists, and kill the process on use.
-    if (bytes > memory_info().total_bytes || posix_memalign(&block, kAlignment, bytes) != 0) {
+    if (bytes > total_bytes() || posix_memalign(&block, kAlignment, bytes) != 0) {
       throw Error(memory == Memory::kDevice ? MAGMA_ERR_DEVICE_ALLOC : MAGMA_ERR_HOST_ALLOC,
                   "cannot allocate " + std::to_string(bytes) + " bytes");
     }

@@ -9,6 +9,8 @@
 namespace gabbro {
 
 constexpr std::size_t kGranule = 512;
+/// Measured: 270 MB for the queues, their cuBLAS handles and the kernels.
+constexpr std::size_t kReserve = std::size_t{384} << 20;
 
 MemoryPool::Block MemoryPool::take(std::size_t bytes) {
   bytes = round_up(std::max<std::size_t>(bytes, 1), kGranule);
@@ -45,8 +47,6 @@ std::size_t MemoryPool::available_bytes() {
   std::size_t bytes = backend().memory_info().free_bytes + spare_bytes_;
   if (const std::optional<std::size_t> limit = settings().memory_limit)
     bytes = std::min(bytes, *limit - std::min(*limit, bytes_in_use_));
-  // Measured: 270 MB for the queues, their cuBLAS handles and the kernels.
-  constexpr std::size_t kReserve = std::size_t{384} << 20;
   return (bytes - std::min(bytes / 2, std::max(kReserve, bytes / 128))) / kGranule * kGranule;
 }
 
@@ -56,6 +56,8 @@ void MemoryPool::clear() noexcept {
 }
 
 void* MemoryPool::allocate(std::size_t bytes) {
+  // Spares count as available, and must not be left in the reserve's place.
+  if (memory_ == Memory::kDevice && bytes + kReserve > backend().memory_info().free_bytes) trim_to(0);
   try {
     return backend().allocate(memory_, bytes);
   } catch (const Error&) {

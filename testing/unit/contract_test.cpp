@@ -178,18 +178,31 @@ TEST(StreamOrder, ACallFollowsTheDefaultStreamAndTheQueues) {
   }
 }
 
-TEST(StreamOrder, ATinyCallOnTheCpuFollowsATransferIntoItsMatrix) {
-  const runtime_test::OwnedQueue queue = runtime_test::new_queue();
+/// The one entry of a pinned matrix is negative until a slow transfer on that device has replaced it.
+void factor_behind_a_transfer(int device, int ngpu) {
+  const DeviceScope scope(device);
+  magma_queue_t queue = nullptr;
+  magma_queue_create(device, &queue);
   const runtime_test::OnDevice<double> entry({4});
   double* a = nullptr;
   ASSERT_EQ(magma_dmalloc_pinned(&a, 1), 0);
   *a = -1;
-  delay(queue.get());
-  magma_dgetvector_async(1, entry.data(), 1, a, 1, queue.get());
+  delay(queue);
+  magma_dgetvector_async(1, entry.data(), 1, a, 1, queue);
   int info = 0;
-  EXPECT_EQ(magma_dpotrf(MagmaLower, 1, a, 1, &info), 0);
+  EXPECT_EQ(magma_dpotrf_m(ngpu, MagmaLower, 1, a, 1, &info), 0);
   EXPECT_EQ(*a, 2);
   magma_free_pinned(a);
+  magma_queue_destroy(queue);
+}
+
+TEST(StreamOrder, AHostMemoryCallFollowsTheCurrentDeviceWhereverItRuns) {
+  const Settings saved = settings();
+  factor_behind_a_transfer(0, 1);
+  settings().devices = 3;
+  settings().min_size = 0;
+  factor_behind_a_transfer(2, 2);
+  settings() = saved;
 }
 
 TEST(MemoryLevel, StaysLevelOverRoundsOfANewQueueAndASolve) {

@@ -177,6 +177,21 @@ TEST_P(Owners, ProgressRisesToOneOnTheCallingThread) {
   }
 }
 
+TEST_P(Owners, AVeryWideMatrixFitsEveryCountOfDevicesAndReportsItsEnd) {
+  static thread_local double last_fraction = 0;
+  gabbro_set_progress([](double fraction, void* /*data*/) { last_fraction = fraction; }, nullptr);
+  const auto check = [](Call& call) {
+    last_fraction = 0;
+    call.run_and_check();
+    require_that(last_fraction == 1, "the last report was ", last_fraction);
+  };
+  on_routes({route_named("getrf")}, 1, {kBlock, 50}, check);
+  use_block_size(512);
+  settings().memory_limit = 8000 * element_size(GetParam());
+  for (const int ngpu : {1, 8}) on_routes({route_named("getrf_m")}, ngpu, {2, 20000}, check);
+  gabbro_set_progress(nullptr, nullptr);
+}
+
 GABBRO_IN_EACH_PRECISION(Owners);
 
 using OwnersDelayed = Owners;

@@ -24,7 +24,8 @@
       magma_int_t lddat, magma_int_t* ipiv, T* d_lAP[], T* W, magma_int_t ldw, magma_queue_t queues[][2],    \
       magma_int_t* info);                                                                                    \
                                                                                                              \
-  /* Solves with those factors, which MAGMA lacks. B is one matrix, in host memory or on any device. */      \
+  /* Solves with those factors, which MAGMA lacks. B is one matrix, in host memory or on the current or any  \
+   * named device. */                                                                                        \
   GABBRO_API magma_int_t magma_##p##getrs_m(magma_int_t ngpu, magma_trans_t trans, magma_int_t n,            \
                                             magma_int_t nrhs, T* A, magma_int_t lda, magma_int_t* ipiv,      \
                                             T* B, magma_int_t ldb, magma_int_t* info);                       \
