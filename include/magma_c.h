@@ -5,5 +5,6 @@
 #include "gabbro/families/all.h"
 
 GABBRO_DECLARE_ALL(c, magmaFloatComplex)
+GABBRO_DECLARE_QR(c, magmaFloatComplex, cun)
 
 #endif

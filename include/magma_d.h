@@ -5,5 +5,6 @@
 #include "gabbro/families/all.h"
 
 GABBRO_DECLARE_ALL(d, double)
+GABBRO_DECLARE_QR(d, double, dor)
 
 #endif

@@ -5,5 +5,6 @@
 #include "gabbro/families/all.h"
 
 GABBRO_DECLARE_ALL(s, float)
+GABBRO_DECLARE_QR(s, float, sor)
 
 #endif

@@ -5,5 +5,6 @@
 #include "gabbro/families/all.h"
 
 GABBRO_DECLARE_ALL(z, magmaDoubleComplex)
+GABBRO_DECLARE_QR(z, magmaDoubleComplex, zun)
 
 #endif

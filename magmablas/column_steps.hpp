@@ -8,7 +8,6 @@
 //   team.leads()                      is true for one member.
 
 #include <cstdint>
-#include <variant>
 
 #include "magmablas/team_columns.hpp"
 
@@ -40,6 +39,21 @@ struct Fill {
   template <class Team>
   GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
     assign(team, target, col, [&](Index) { return Entry{value, 0}; });
+  }
+};
+
+/// Copies a square matrix and its right-hand sides in one launch. It runs for the columns of both.
+struct CopySystem {
+  Columns A;
+  Columns A_copy;
+  Columns B;
+  Columns B_copy;
+
+  template <class Team>
+  GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
+    const bool in_b = col >= A.rows;
+    if (in_b) col -= A.rows;
+    assign(team, in_b ? B_copy : A_copy, col, [&](Index i) { return (in_b ? B : A).get(i, col); });
   }
 };
 
@@ -315,8 +329,5 @@ struct SwapColumns {
     }
   }
 };
-
-using Step = std::variant<Fill, ScaleRows, ScaleDiagonal, RoundMatrix<false>, RoundMatrix<true>, Normalize,
-                          Restore, JudgeResidual, Orthonormalize, Combine, Butterfly, Measure, SwapColumns>;
 
 }  // namespace gabbro::steps

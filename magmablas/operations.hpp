@@ -15,6 +15,19 @@ struct PanelOutput {
   int* pivots = nullptr;
 };
 
+/// What rebuild_reflectors reads and writes beside its matrices, in device memory unless it says so.
+template <class T>
+struct Rebuilding {
+  /// Whether the panel has no rows below its square.
+  bool is_square;
+  /// The info of the two Cholesky factorisations, which it clears.
+  int* cholesky_info;
+  T* tau;
+  /// Whether the result must not be used; the same in pinned memory.
+  int* rejected;
+  int* rejected_on_host;
+};
+
 /// What a queue can do to matrices in its device's memory. Operations on empty views do nothing.
 /// They are implemented once for each back end, and run on the library's own queues.
 template <Scalar T>
@@ -28,8 +41,17 @@ class Operations {
   /// C -= A * B.
   virtual void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const = 0;
 
+  /// C = A * B, where A has some columns.
+  virtual void multiply(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const = 0;
+
   /// C -= A * A1^H on and below the diagonal of C, where A1 is the first C.cols() rows of A.
   virtual void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const = 0;
+
+  /// Overwrites L's lower triangle with that of L^H * L. Returns false, having done nothing, unless the back
+  /// end has a way to do that at once for so small a triangle.
+  [[nodiscard]] virtual bool multiply_small_triangle(Queue& /*queue*/, MatrixView<T> /*L*/) const {
+    return false;
+  }
 
   /// A view with A's entries that the products take fastest as their left operand, or transposed as their
   /// right one. It is A itself, or a copy in the top left corner of `buffer`.
@@ -45,7 +67,7 @@ class Operations {
   virtual void gather_rows(Queue& queue, ConstView<T> source, const int* rows,
                            MatrixView<T> target) const = 0;
 
-  /// Copies a matrix that may be transposed to one that is not, unless there is an `info`, in device memory,
+  /// Copies a matrix, as seen, to a plain one, unless there is an `info`, in device memory,
   /// and it is set by then.
   virtual void copy(Queue& queue, ConstView<T> source, MatrixView<T> target, const int* info) const = 0;
 
@@ -62,7 +84,23 @@ class Operations {
   /// The first A.cols() columns of a Cholesky factor, on and below the diagonal. After a pivot that is not
   /// positive they are incomplete, but finite if A was.
   virtual void factor_cholesky_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const = 0;
+
+  /// The small step that turns a Cholesky QR into LAPACK's reflectors, for up to kWidestRebuild<T> columns.
+  /// With R = L^H and Q * inverse(R) orthonormal, it factors top - S * R = V * U without pivoting, in place
+  /// of Q's top square, and chooses the signs S so that no pivot is small. Each sign is minus that of its
+  /// pivot's real part. It rejects an L that is far from the identity, and a column that LAPACK might not
+  /// have reflected.
+  virtual void rebuild_reflectors(Queue& queue, ConstView<T> L, MatrixView<T> top,
+                                  Rebuilding<T> output) const = 0;
 };
+
+/// One thread block's registers hold a square of this order.
+template <class T>
+constexpr int kWidestRebuild = sizeof(T) == 16 ? 64 : 128;
+/// The largest sum of squares of L - I, under which two passes of Cholesky QR are as good as Householder's.
+constexpr double kMostRebuildDrift = 1.0 / 16;
+/// A column counts as already reduced if its diagonal entry is within this many epsilons of its norm.
+constexpr int kReducedWithin = 4;
 
 /// The operations of the back end in use.
 template <Scalar T>

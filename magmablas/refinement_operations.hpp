@@ -1,6 +1,6 @@
 #pragma once
 
-#include "magmablas/column_steps.hpp"
+#include "magmablas/step_list.hpp"
 #include "runtime/queue.hpp"
 
 namespace gabbro {

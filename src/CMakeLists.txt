@@ -26,6 +26,7 @@ add_library(gabbro_objects OBJECT
   cholesky/steps.cpp
   inverse/condition.cpp
   inverse/inverter.cpp
+  qr/factor.cpp
   out_of_core/streamer.cpp
   out_of_core/strip_solver.cpp)
 set_target_properties(gabbro_objects PROPERTIES

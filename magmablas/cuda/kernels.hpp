@@ -16,6 +16,9 @@ enum class Part : std::uint8_t { kWhole, kLower, kUpper };
 template <Scalar T>
 bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part);
 
+template <Scalar T>
+bool multiply_small_triangle(CudaQueue& queue, MatrixView<T> L);
+
 /// For any number of columns.
 template <Scalar T>
 void substitute_tiles(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B);
@@ -38,6 +41,9 @@ void factor_lu_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output);
 /// A panel of one column, of any height.
 template <Scalar T>
 void factor_lu_column(CudaQueue& queue, MatrixView<T> a, PanelOutput output);
+
+template <Scalar T>
+void rebuild_reflectors(CudaQueue& queue, ConstView<T> L, MatrixView<T> top, Rebuilding<T> output);
 
 template <Scalar T>
 void swap_rows(CudaQueue& queue, MatrixView<T> A, const int* pivots, Range steps);

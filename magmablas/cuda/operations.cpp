@@ -10,17 +10,26 @@ namespace gabbro {
 namespace {
 
 template <Scalar T>
+void gemm(Queue& queue, T product_scale, ConstView<T> A, ConstView<T> B, T old_scale, MatrixView<T> C) {
+  const auto [m, n, k, a, b, c] = gemm_form<T>(A, B, C);
+  alignas(16) const T alpha = product_scale;
+  alignas(16) const T beta = old_scale;
+  check(by_precision<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+      cuda_queue(queue).cublas(), cublas(a.op), cublas(b.op), m, n, k, cublas(&alpha), cublas(a.data), a.ld,
+      cublas(b.data), b.ld, cublas(&beta), cublas(c.data), c.ld));
+}
+
+template <Scalar T>
 class CudaOperations final : public Operations<T> {
  public:
   void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
     if (C.empty() || A.empty()) return;
     if (cuda::subtract_product<T>(cuda_queue(queue), A, B, C, cuda::Part::kWhole)) return;
-    const auto [m, n, k, a, b, c] = gemm_form<T>(A, B, C);
-    alignas(16) const T minus_one = -1;
-    alignas(16) const T one = 1;
-    check(by_precision<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
-        cuda_queue(queue).cublas(), cublas(a.op), cublas(b.op), m, n, k, cublas(&minus_one), cublas(a.data),
-        a.ld, cublas(b.data), b.ld, cublas(&one), cublas(c.data), c.ld));
+    gemm<T>(queue, -1, A, B, 1, C);
+  }
+
+  void multiply(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
+    if (!C.empty()) gemm<T>(queue, 1, A, B, 0, C);
   }
 
   void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const override {
@@ -43,6 +52,10 @@ class CudaOperations final : public Operations<T> {
         cuda_queue(queue).cublas(), cublas(triangle), cublas(a.op), n, k, &minus_one, cublas(a.data), a.ld,
         &one, cublas(c.data), c.ld));
     subtract_product(queue, A.rows(below), adjoint(A.rows(square)), C.rows(below));
+  }
+
+  [[nodiscard]] bool multiply_small_triangle(Queue& queue, MatrixView<T> L) const override {
+    return cuda::multiply_small_triangle(cuda_queue(queue), L);
   }
 
   ConstView<T> stage(Queue& queue, ConstView<T> A, MatrixView<T> buffer) const override {
@@ -95,6 +108,11 @@ class CudaOperations final : public Operations<T> {
 
   void factor_cholesky_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const override {
     if (!A.empty()) cuda::factor_cholesky_panel(cuda_queue(queue), A, output);
+  }
+
+  void rebuild_reflectors(Queue& queue, ConstView<T> L, MatrixView<T> top,
+                          Rebuilding<T> output) const override {
+    cuda::rebuild_reflectors<T>(cuda_queue(queue), L, top, output);
   }
 };
 

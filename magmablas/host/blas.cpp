@@ -44,6 +44,15 @@ void substitute_by_division(TriangularView<T> A, MatrixView<T> B) {
   }
 }
 
+template <Scalar T>
+void gemm(T alpha, ConstView<T> A, ConstView<T> B, T beta, MatrixView<T> C) {
+  if (C.empty() || A.empty()) return;
+  const auto [m, n, k, a, b, c] = gemm_form<T>(A, B, C);
+  by_precision<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+      CblasColMajor, cblas(a.op), cblas(b.op), m, n, k, cblas(alpha), a.data, a.ld, b.data, b.ld, cblas(beta),
+      c.data, c.ld);
+}
+
 struct {
   std::mutex mutex;
   int holders = 0;
@@ -68,11 +77,12 @@ SerialBlas::~SerialBlas() {
 
 template <Scalar T>
 void subtract_product(ConstView<T> A, ConstView<T> B, MatrixView<T> C) {
-  if (C.empty() || A.empty()) return;
-  const auto [m, n, k, a, b, c] = gemm_form<T>(A, B, C);
-  by_precision<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
-      CblasColMajor, cblas(a.op), cblas(b.op), m, n, k, cblas(T{-1}), a.data, a.ld, b.data, b.ld, cblas(T{1}),
-      c.data, c.ld);
+  gemm<T>(-1, A, B, 1, C);
+}
+
+template <Scalar T>
+void multiply(ConstView<T> A, ConstView<T> B, MatrixView<T> C) {
+  gemm<T>(1, A, B, 0, C);
 }
 
 template <Scalar T>
@@ -118,6 +128,7 @@ void swap_rows(MatrixView<T> A, const int* pivots, Range steps) {
 
 #define GABBRO_INSTANTIATE(T)                                                   \
   template void subtract_product<T>(ConstView<T>, ConstView<T>, MatrixView<T>); \
+  template void multiply<T>(ConstView<T>, ConstView<T>, MatrixView<T>);         \
   template void subtract_hermitian_product<T>(ConstView<T>, MatrixView<T>);     \
   template bool reciprocals_are_safe<T>(TriangularView<T>);                     \
   template void substitute<T>(TriangularView<T>, MatrixView<T>);                \

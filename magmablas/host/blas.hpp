@@ -10,6 +10,9 @@ template <Scalar T>
 void subtract_product(ConstView<T> A, ConstView<T> B, MatrixView<T> C);
 
 template <Scalar T>
+void multiply(ConstView<T> A, ConstView<T> B, MatrixView<T> C);
+
+template <Scalar T>
 void subtract_hermitian_product(ConstView<T> A, MatrixView<T> C);
 
 template <Scalar T>

@@ -21,11 +21,43 @@ void assign(MatrixView<T> target, Entry entry) {
   }
 }
 
+/// False if the result must not be used.
+template <Scalar T>
+bool eliminate_with_signs(ConstView<T> L, MatrixView<T> top, const Rebuilding<T>& output) {
+  using R = Real<T>;
+  const Index order = top.rows();
+  R drift = 0;
+  bool reduced = false;
+  for (Index k = 0; k < order; ++k) {
+    const R norm = std::real(L(k, k));
+    const R sign = std::real(top(k, k)) >= 0 ? 1 : -1;
+    const bool is_last_row = output.is_square && k == order - 1;
+    reduced =
+        reduced || (!is_last_row && sign * std::real(top(k, k)) >=
+                                        (1 - kReducedWithin * std::numeric_limits<R>::epsilon()) * norm);
+    for (Index j = k; j < order; ++j) {
+      drift += std::norm(L(j, k) - T(j == k ? 1 : 0));
+      top(k, j) += sign * conjugate(L(j, k));
+    }
+    for (Index i = k + 1; i < order; ++i) top(i, k) /= top(k, k);
+    cpu::subtract_product<T>(top({k + 1, order}, {k, k + 1}), top({k, k + 1}, {k + 1, order}),
+                             top({k + 1, order}, {k + 1, order}));
+    const bool reflects = !is_last_row || std::imag(top(k, k)) != 0;
+    output.tau[k] = reflects ? top(k, k) * (sign / norm) : T{};
+    if (!reflects) top(k, k) = -top(k, k);
+  }
+  return !reduced && drift <= kMostRebuildDrift;
+}
+
 template <Scalar T>
 class HostOperations final : public Operations<T> {
  public:
   void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
     host_queue(queue, {A.data(), B.data(), C.data()}).enqueue([=] { cpu::subtract_product<T>(A, B, C); });
+  }
+
+  void multiply(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
+    host_queue(queue, {A.data(), B.data(), C.data()}).enqueue([=] { cpu::multiply<T>(A, B, C); });
   }
 
   void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const override {
@@ -58,7 +90,10 @@ class HostOperations final : public Operations<T> {
 
   void copy(Queue& queue, ConstView<T> source, MatrixView<T> target, const int* info) const override {
     host_queue(queue, {info, source.data(), target.data()}).enqueue([=] {
-      if (info == nullptr || *info == 0) assign(target, source);
+      if (info != nullptr && *info != 0) return;
+      assign(target, [&](Index i, Index j) {
+        return source.is_conjugated() ? conjugate(source(i, j)) : source(i, j);
+      });
     });
   }
 
@@ -89,6 +124,15 @@ class HostOperations final : public Operations<T> {
       }
       // The updates that are already queued must find nothing to overflow with.
       assign(A21, [](Index, Index) { return T{}; });
+    });
+  }
+
+  void rebuild_reflectors(Queue& queue, ConstView<T> L, MatrixView<T> top,
+                          Rebuilding<T> output) const override {
+    host_queue(queue, {L.data(), top.data(), output.tau}).enqueue([=] {
+      const bool sound = eliminate_with_signs<T>(L, top, output) && *output.cholesky_info == 0;
+      *output.rejected = *output.rejected_on_host = sound ? 0 : 1;
+      *output.cholesky_info = 0;
     });
   }
 };

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "core/error.hpp"
 #include "core/tuning.hpp"
@@ -34,10 +35,10 @@ auto for_loops(MatrixView<T> A) {
 }
 
 template <Scalar T>
-auto* for_lapack(MatrixView<T> A) {
+auto* for_lapack(T* data) {
   using Element =
       std::conditional_t<std::is_same_v<Real<T>, float>, lapack_complex_float, lapack_complex_double>;
-  return reinterpret_cast<std::conditional_t<ComplexScalar<T>, Element, T>*>(A.data());
+  return reinterpret_cast<std::conditional_t<ComplexScalar<T>, Element, T>*>(data);
 }
 
 template <Scalar T>
@@ -56,7 +57,8 @@ bool try_openblas(MatrixView<T> A, std::span<int> pivots) {
   const MatrixView<T> original(reinterpret_cast<T*>(storage.get()), A.rows(), A.cols(), A.rows());
   copy_matrix(A, original);
   by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work, LAPACKE_zgetrf_work)(
-      LAPACK_COL_MAJOR, narrow(A.rows()), narrow(A.cols()), for_lapack(A), narrow(A.ld()), pivots.data());
+      LAPACK_COL_MAJOR, narrow(A.rows()), narrow(A.cols()), for_lapack(A.data()), narrow(A.ld()),
+      pivots.data());
   const Range steps{0, std::ssize(pivots)};
   if (reciprocals_are_safe(upper(A(steps, steps)))) return true;
   copy_matrix(original, A);
@@ -116,7 +118,7 @@ Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
   const SerialIfThreaded serial(A.rows() * A.cols());
   const Index info =
       by_precision<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work)(
-          LAPACK_COL_MAJOR, is_lower ? 'L' : 'U', narrow(A.rows()), for_lapack(A), narrow(A.ld()));
+          LAPACK_COL_MAJOR, is_lower ? 'L' : 'U', narrow(A.rows()), for_lapack(A.data()), narrow(A.ld()));
   // OpenBLAS takes a NaN for positive.
   for (Index k = 0; k < (info == 0 ? A.rows() : info); ++k) {
     if (std::isnan(std::real(A(k, k)))) return k + 1;
@@ -124,8 +126,19 @@ Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
   return info;
 }
 
+template <Scalar T>
+Index factor_small_qr(MatrixView<T> A, std::span<T> tau) {
+  constexpr Index kBlock = 32;
+  std::vector<T> work(static_cast<std::size_t>(A.cols() * std::min(kBlock, A.rows())));
+  const SerialIfThreaded serial(A.rows() * A.cols());
+  return by_precision<T>(LAPACKE_sgeqrf_work, LAPACKE_dgeqrf_work, LAPACKE_cgeqrf_work, LAPACKE_zgeqrf_work)(
+      LAPACK_COL_MAJOR, narrow(A.rows()), narrow(A.cols()), for_lapack(A.data()), narrow(A.ld()),
+      for_lapack(tau.data()), for_lapack(work.data()), narrow(std::ssize(work)));
+}
+
 #define GABBRO_INSTANTIATE(T)                                       \
   template Index factor_small_lu<T>(MatrixView<T>, std::span<int>); \
+  template Index factor_small_qr<T>(MatrixView<T>, std::span<T>);   \
   template Index factor_small_cholesky<T>(Triangle, MatrixView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

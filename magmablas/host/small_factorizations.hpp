@@ -16,4 +16,7 @@ Index factor_small_lu(MatrixView<T> A, std::span<int> pivots);
 template <Scalar T>
 Index factor_small_cholesky(Triangle triangle, MatrixView<T> A);
 
+template <Scalar T>
+Index factor_small_qr(MatrixView<T> A, std::span<T> tau);
+
 }  // namespace gabbro::cpu

@@ -20,6 +20,7 @@ target_sources(gabbro_objects PRIVATE
   multi_device.cpp
   pointer_arrays.cpp
   printing.cpp
+  qr.cpp
   queues.cpp
   scalars.cpp
   solve.cpp

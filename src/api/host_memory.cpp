@@ -17,7 +17,10 @@ bool is_small(const HostProblem<T>& problem) {
   const auto m = static_cast<double>(problem.A.rows());
   const auto n = static_cast<double>(problem.A.cols());
   const auto further_solves = static_cast<double>(problem.B ? problem.B->cols() - 1 : 0);
-  const auto least = static_cast<double>(min_size<T>(problem.method.triangle.has_value()));
+  const Method<T>& method = problem.method;
+  const auto least = static_cast<double>(min_size<T>(method.triangle      ? &Tuning::cholesky_min_size
+                                                     : method.tau.empty() ? &Tuning::lu_min_size
+                                                                          : &Tuning::qr_min_size));
   return m * n * (std::min(m, n) + 3 * further_solves) < least * least * least;
 }
 
@@ -31,7 +34,7 @@ bool needs_a_look(const HostProblem<T>& problem) {
 }
 
 template <Scalar T>
-void solve_on_cpu(const Method& method, Transposition op, MatrixView<T> factors, MatrixView<T> B) {
+void solve_on_cpu(const Method<T>& method, Transposition op, MatrixView<T> factors, MatrixView<T> B) {
   const auto swap_rows = [&](auto&& steps) {
     for (Index j = 0; j < B.cols(); ++j) {
       for (const std::size_t k : steps) std::swap(B(static_cast<Index>(k), j), B(method.pivots[k] - 1, j));
@@ -47,8 +50,9 @@ template <Scalar T>
 void run_on_cpu(SolverCall& call, const HostProblem<T>& problem) {
   const auto& [method, A, position, B, op, devices] = problem;
   if (!op) {
-    const Index info = method.triangle ? cpu::factor_small_cholesky(*method.triangle, A)
-                                       : cpu::factor_small_lu(A, method.pivots);
+    const Index info = method.triangle      ? cpu::factor_small_cholesky(*method.triangle, A)
+                       : method.tau.empty() ? cpu::factor_small_lu(A, method.pivots)
+                                            : cpu::factor_small_qr(A, method.tau);
     ProgressReport(1, 1)(0, 1, 1);
     if (!call.report({.info = info, .cpu_panels = 1})) return;
   }

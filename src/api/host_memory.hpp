@@ -8,7 +8,7 @@ namespace gabbro {
 /// A call whose matrices are in host memory, with its arguments checked.
 template <class T>
 struct HostProblem {
-  Method method;
+  Method<T> method;
   /// The matrix, or for a solve alone its factors.
   MatrixView<T> A;
   /// A's place among the arguments.

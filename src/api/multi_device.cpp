@@ -6,6 +6,7 @@
 #include "core/tuning.hpp"
 #include "lu/factor.hpp"
 #include "out_of_core/strip_solver.hpp"
+#include "qr/factor.hpp"
 
 namespace gabbro {
 namespace {
@@ -13,6 +14,11 @@ namespace {
 template <class T>
 Index lu_block(Index m, Index n) {
   return tuning<T>().lu_layout_blocks.at(std::min(m, n));
+}
+
+template <class T>
+Index qr_block(Index m, Index n) {
+  return tuning<T>().qr_layout_blocks.at(std::min(m, n));
 }
 
 template <class T>
@@ -102,10 +108,22 @@ magma_int_t potrf_mgpu(const char* routine, magma_uplo_t uplo, const Parts<C>& p
   });
 }
 
+template <class C>
+magma_int_t geqrf_mgpu(const char* routine, const Parts<C>& parts, C* tau, magma_int_t* info) {
+  using T = ScalarFor<C>;
+  return SolverCall::run(routine, info, [&](SolverCall& call) {
+    require_size(1, "m", parts.rows);
+    require_size(2, "n", parts.cols);
+    const auto A = parts.dealt(Dealt::kColumns, qr_block<T>(parts.rows, parts.cols), 4);
+    const std::span scalars(reinterpret_cast<T*>(tau), static_cast<std::size_t>(std::min(A.rows, A.cols)));
+    if (call.start_on(A.layout.owners, A.rows, A.cols)) call.report(factor_qr(call.contexts(), A, scalars));
+  });
+}
+
 /// What getrs and potrs share. Neither is MAGMA's, so their arguments are numbered as they stand.
 template <class T>
 struct Solve {
-  Method method;
+  Method<T> method;
   Transposition op;
   MatrixView<T> B;
 
@@ -182,6 +200,10 @@ using I = magma_int_t;
     return getrs(__func__, trans, ipiv, view_of(B, n, nrhs, ldb), info, ngpu, view_of(A, n, n, lda)); } \
   I magma_##p##potrs_m(I ngpu, magma_uplo_t uplo, I n, I nrhs, T* A, I lda, T* B, I ldb, I* info) { \
     return potrs(__func__, uplo, view_of(B, n, nrhs, ldb), info, ngpu, view_of(A, n, n, lda)); } \
+  I magma_##p##geqrf2_mgpu(I ngpu, I m, I n, T* d_lA[], I ldda, T* tau, I* info) { \
+    return geqrf_mgpu<T>(__func__, {ngpu, d_lA, m, n, ldda}, tau, info); } \
+  I magma_get_##p##geqrf_nb(I m, I n) { return value_or(__func__, 1, [&] { return narrow(qr_block<ScalarFor<T>>(m, n)); }); } \
+  I magma_get_##p##gelqf_nb(I m, I n) { return magma_get_##p##geqrf_nb(n, m); } \
   I magma_get_##p##getrf_nb(I m, I n) { return value_or(__func__, 1, [&] { return narrow(lu_block<ScalarFor<T>>(m, n)); }); } \
   I magma_get_##p##potrf_nb(I n) { return value_or(__func__, 1, [&] { return narrow(cholesky_block<ScalarFor<T>>(n)); }); }
 // clang-format on

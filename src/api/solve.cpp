@@ -57,8 +57,8 @@ void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, ga
   // The report reads B again, which X may be, and can still fail.
   const bool in_place = !assesses && backend().is_device_memory(X.data());
   const MatrixView<T> solution = in_place ? X : context.matrix<T>(Memory::kDevice, X.rows(), X.cols());
-  const MatrixView<T> factors = device_copy<T>(context, system.A, system.triangle);
-  if (!call.report(solve_directly(context, system, factors, pivots, solution))) return;
+  const auto [result, factors] = solve_in_copy(context, system, pivots, solution);
+  if (!call.report(result)) return;
   if (report != nullptr) report->backward_error = backward_error(context, system, solution);
   if (rcond != nullptr)
     *rcond = balanced_rcond<T>(context, system.matrix(), {factors, system.triangle}, pivots);

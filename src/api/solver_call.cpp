@@ -80,7 +80,7 @@ bool SolverCall::report(const FactorResult& result) {
 Index SolverCall::finish() {
   if (rows_ == 0) return 0;
   if (contexts_) {
-    for (Context* context : contexts()) context->critical().sync();
+    for (Context* context : contexts()) context->finish();
   }
   if (settings().log) {
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - started_;

@@ -36,7 +36,7 @@ class CholeskySchedule final : public StagedFactorization<T> {
     }
   }
 
-  void start(const CyclicMatrix<T>& A, std::span<int> /*pivots*/) override {
+  void start(const CyclicMatrix<T>& A, Index /*offset*/) override {
     A_ = A;
     factored_ = 0;
     each_owner([](Owner& owner) { owner.steps.reset(); });
@@ -55,7 +55,7 @@ class CholeskySchedule final : public StagedFactorization<T> {
     for (Range current = block_at(factored_); !current.empty() && !first.has_failed();
          current = block_at(current.end)) {
       A_.layout.owners == 1 ? step_alone(current) : step_together(current);
-      milestones.mark(current.end, &Context::critical);
+      milestones.mark(current.end, {&Context::critical});
     }
     factored_ = end;
     if (sequel && !first.has_failed()) sequel(first.device_info());
@@ -214,7 +214,7 @@ FactorResult factor_cholesky(const Contexts& contexts, Triangle triangle, const 
                              const FactorOptions& options, const Sequel& sequel) {
   const CyclicMatrix<T> L = lower_form(triangle, A);
   CholeskySchedule<T> schedule(contexts, L, options);
-  schedule.start(L, {});
+  schedule.start(L, 0);
   return schedule.factor_through(A.cols, ProgressReport(A.rows, A.cols).observer(), sequel);
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "core/cyclic.hpp"
 #include "core/factorization.hpp"
 
@@ -17,8 +15,9 @@ class StagedFactorization {
   StagedFactorization& operator=(const StagedFactorization&) = delete;
   virtual ~StagedFactorization() = default;
 
-  /// Turns to a matrix on the first owners' devices. `pivots` is as for factor_lu.
-  virtual void start(const CyclicMatrix<T>& A, std::span<int> pivots) = 0;
+  /// Turns to a matrix on the first owners' devices, which is what remains after `offset` steps. Its pivots
+  /// or reflectors' scalars go that far into the array, and the pivots count from its own first row.
+  virtual void start(const CyclicMatrix<T>& A, Index offset) = 0;
 
   /// Factors the columns up to `end`, which have caught up. Returns finished, with the result since `start`.
   virtual FactorResult factor_through(Index end, const StepObserver& observer) = 0;

@@ -25,8 +25,15 @@ constexpr Tuning kDouble{
     .cholesky_panel_width = 512,
     .cholesky_tail = 4096,
     .cholesky_cpu_hidden_above = 20000,
+    .qr_blocks = {{{{10000, 512}, {4000, 256}, {0, 128}}}},
+    .qr_layout_blocks = {{{{16000, 512}, {0, 256}}}},
+    .qr_apply_blocks = {{{{3000, 512}, {0, 256}}}},
+    .qr_panel_width = 128,
+    .qr_launch_rows = 4000,
+    .qr_plain_work = 80000,
     .lu_min_size = 240,
     .cholesky_min_size = 320,
+    .qr_min_size = 160,
     .lu_unblocked = 28,
     .cholesky_unblocked = 8,
     .stream_chunk = 1024,
@@ -43,6 +50,7 @@ constexpr Tuning kDouble{
     .scattered_swap_blocks = 48,
     .inverse_block = 1024,
     .triangle_product_block = 512,
+    .small_triangle = 496,
     .panel_cluster_rows = 16384,
     .panel_cluster_block_rows = 64,
     .panel_grid_block_rows = 1024,
@@ -95,6 +103,7 @@ constexpr Tuning kComplex = [] {
   values.cholesky_tail = 3072;
   values.lu_min_size = 160;
   values.cholesky_min_size = 224;
+  values.qr_min_size = 112;
   values.lu_unblocked = values.cholesky_unblocked = 10;
   values.stream_depth = 3072;
   values.solve_leaf = 128;
@@ -121,10 +130,11 @@ constexpr Tuning kDoubleComplex = [] {
 constinit std::optional<Tuning> overridden;
 
 void fix_block_size(Tuning& values, Index size) {
+  values.qr_blocks = values.qr_layout_blocks = values.qr_apply_blocks = BlockSizes::fixed(size);
   values.lu_blocks = values.lu_layout_blocks = values.lu_hybrid_blocks = values.cholesky_blocks =
       values.cholesky_layout_blocks = BlockSizes::fixed(size);
   values.lu_first_block = values.lu_cpu_block = values.cholesky_first_block = values.cholesky_tail = size;
-  values.inverse_block = values.triangle_product_block = size;
+  values.inverse_block = values.triangle_product_block = values.small_triangle = size;
 }
 
 }  // namespace
@@ -139,7 +149,8 @@ Tuning Tuning::shrunk(Index block_size) {
       3 * block_size;
   values.deep_product = values.lu_stripe = values.triangle_leaf = 2 * block_size;
   values.split_update_above = 5 * block_size;
-  values.lu_min_size = values.cholesky_min_size = 0;
+  values.lu_min_size = values.cholesky_min_size = values.qr_min_size = values.qr_plain_work = 0;
+  values.qr_panel_width = values.lu_panel_width;
   values.stream_chunk = values.stream_right_hand_sides = block_size;
   values.stream_depth = 3 * block_size;
   values.parcel_bytes = 64 * block_size * block_size;
@@ -165,9 +176,9 @@ Tuning tuning() {
 }
 
 template <Scalar T>
-Index min_size(bool cholesky) {
+Index min_size(Index Tuning::*tuned) {
   const Tuning& values = overridden ? *overridden : tuning_table<T>();
-  return settings().min_size.value_or(cholesky ? values.cholesky_min_size : values.lu_min_size);
+  return settings().min_size.value_or(values.*tuned);
 }
 
 void override_tuning(const std::optional<Tuning>& replacement) { overridden = replacement; }
@@ -175,7 +186,7 @@ void override_tuning(const std::optional<Tuning>& replacement) { overridden = re
 #define GABBRO_INSTANTIATE(T)               \
   template const Tuning& tuning_table<T>(); \
   template Tuning tuning<T>();              \
-  template Index min_size<T>(bool);
+  template Index min_size<T>(Index Tuning::*);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 
 }  // namespace gabbro

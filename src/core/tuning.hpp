@@ -91,9 +91,20 @@ struct Tuning {
   /// The update hides a diagonal block on the CPU while the remaining order exceeds this, given cpu_threads.
   Index cholesky_cpu_hidden_above;
 
+  BlockSizes qr_blocks;
+  BlockSizes qr_layout_blocks;
+  /// For applying or generating Q, by the matrix's smaller dimension.
+  BlockSizes qr_apply_blocks;
+  /// Widest panel that Cholesky QR takes at once.
+  Index qr_panel_width;
+  /// A panel is factored a column at a time if columns * (rows + qr_launch_rows) is at most qr_plain_work.
+  Index qr_launch_rows;
+  Index qr_plain_work;
+
   /// A host matrix below these orders stays on the CPU.
   Index lu_min_size;
   Index cholesky_min_size;
+  Index qr_min_size;
   /// Up to these, plain loops are faster than OpenBLAS.
   Index lu_unblocked;
   Index cholesky_unblocked;
@@ -127,6 +138,8 @@ struct Tuning {
   /// The block sizes of an inverse, and of a triangle's product with its adjoint.
   Index inverse_block;
   Index triangle_product_block;
+  /// Up to this order one launch multiplies a triangle by its adjoint.
+  Index small_triangle;
 
   /// The tallest LU panel that one cluster of thread blocks takes.
   Index panel_cluster_rows;
@@ -167,7 +180,7 @@ Tuning tuning();
 
 /// GABBRO_MIN_SIZE, or the tuned order; quicker than `tuning`.
 template <Scalar T>
-Index min_size(bool cholesky);
+Index min_size(Index Tuning::*tuned);
 
 /// Replaces the table for every precision, or restores it. For tests; not while a call is running.
 void override_tuning(const std::optional<Tuning>& replacement);

@@ -91,6 +91,10 @@ Index Inverter<T>::invert_triangle(Triangle triangle, Diagonal diagonal) {
 template <Scalar T>
 void Inverter<T>::multiply_by_adjoint(Triangle triangle) {
   const bool is_lower = triangle == Triangle::kLower;
+  // The transpose of U * U^H is (U^T)^H * U^T.
+  if (A_.rows() <= tuning<T>().small_triangle &&
+      operations<T>().multiply_small_triangle(queue_, is_lower ? A_ : transposed(A_)))
+    return;
   const MatrixView<T> U = is_lower ? adjoint(A_) : A_;
   for (const Range current : pieces(A_.all_cols(), product_block_)) {
     const Range reached{0, current.end};

@@ -23,6 +23,6 @@ FactorResult factor_lu(Context& context, MatrixView<T> A, std::span<magma_int_t>
 /// For column-major matrices of up to this shape, with every panel on a device.
 template <Scalar T>
 std::unique_ptr<StagedFactorization<T>> make_staged_lu(const Contexts& contexts, Index rows, Index cols,
-                                                       bool pivoting, Index widest_block);
+                                                       std::span<magma_int_t> pivots, Index widest_block);
 
 }  // namespace gabbro

@@ -7,20 +7,22 @@
 namespace gabbro {
 
 template <Scalar T>
-LuSteps<T>::LuSteps(Context& context, const LuCapacity& capacity, UpdateMath math)
+LuSteps<T>::LuSteps(Context& context, const Capacity& capacity, UpdateMath math)
     : context_(context),
       critical_(context.critical()),
-      status_(context.mirrored<int>(capacity.pivots + 1)),
-      info_(&status_.device(capacity.pivots, 0)),
-      pivots_(capacity.pivots > 0 ? status_.device.data() : nullptr) {
-  if (capacity.staged_width > 0) {
-    for (StagingBuffer<T>& buffer : staged_lower_)
-      buffer = {context, math, capacity.rows, capacity.staged_width};
-    staged_upper_ = {context, math, capacity.cols, capacity.staged_width};
+      status_(context.mirrored<int>(capacity.outputs + 1)),
+      info_(&status_.device(capacity.outputs, 0)),
+      pivots_(capacity.outputs > 0 ? status_.device.data() : nullptr) {
+  if (capacity.stages_operands) {
+    for (StagingBuffer<T>& buffer : staged_lower_) buffer = {context, math, capacity.rows, capacity.width};
+    staged_upper_ = {context, math, capacity.cols, capacity.width};
   }
-  if (capacity.copied_width > 0) {
-    for (MatrixView<T>& copy : copies_)
-      copy = context.matrix<T>(Memory::kDevice, capacity.rows, capacity.copied_width);
+  const Index stripe = tuning<T>().lu_stripe;
+  if (const FactorOptions& options = capacity.options;
+      pivots_ != nullptr && (capacity.outputs > 2 * stripe || options.in_stages)) {
+    permuter_.emplace(context, capacity.rows,
+                      options.in_stages ? std::min(capacity.cols, options.widest_block) : capacity.cols,
+                      ceil_div(capacity.outputs, stripe), capacity.transposed);
   }
   if (capacity.cpu_width > 0)
     cpu_panel_ = context.matrix<T>(Memory::kPinned, capacity.rows, capacity.cpu_width);
@@ -33,14 +35,15 @@ void LuSteps<T>::reset() {
 }
 
 template <Scalar T>
-void LuSteps<T>::factor_on_device(const LuPanel<T>& panel) {
+void LuSteps<T>::factor(const Panel<T>& panel, bool on_cpu) {
+  if (on_cpu) return factor_on_cpu(panel);
   factor_recursively(panel);
   ++result_.device_panels;
 }
 
 /// Toledo's recursion, down to the width that the device takes at once.
 template <Scalar T>
-void LuSteps<T>::factor_recursively(const LuPanel<T>& panel) {
+void LuSteps<T>::factor_recursively(const Panel<T>& panel) {
   const Index width = ops_.lu_panel_width(critical_, panel.from_diagonal().rows());
   if (panel.steps.size() <= width) {
     const Span span(critical_, "panel");
@@ -55,7 +58,7 @@ void LuSteps<T>::factor_recursively(const LuPanel<T>& panel) {
 }
 
 template <Scalar T>
-void LuSteps<T>::factor_on_cpu(const LuPanel<T>& panel) {
+void LuSteps<T>::factor_on_cpu(const Panel<T>& panel) {
   const Range steps = panel.steps;
   const MatrixView<T> on_device = panel.from_diagonal();
   const MatrixView<T> on_host = cpu_panel_(on_device.all_rows(), on_device.all_cols());
@@ -77,31 +80,7 @@ void LuSteps<T>::factor_on_cpu(const LuPanel<T>& panel) {
 }
 
 template <Scalar T>
-LuPanel<T> LuSteps<T>::next_copy(const LuPanel<T>& panel) {
-  std::swap(copies_[0], copies_[1]);
-  return {panel.steps, copies_[0](panel.columns.all_rows(), panel.columns.all_cols())};
-}
-
-template <Scalar T>
-LuPanel<T> LuSteps<T>::factor_in_copy(const LuPanel<T>& panel) {
-  const LuPanel<T> copy = next_copy(panel);
-  ops_.copy(critical_, panel.from_diagonal(), copy.from_diagonal(), nullptr);
-  factor_on_device(copy);
-  ops_.copy(critical_, transposed(copy.from_diagonal()), transposed(panel.from_diagonal()), nullptr);
-  return copy;
-}
-
-template <Scalar T>
-LuPanel<T> LuSteps<T>::receive(const LuSteps& sender, const LuPanel<T>& panel) {
-  const LuPanel<T> copy = next_copy(panel);
-  const Span span(critical_, "receive");
-  critical_.copy<T>(panel.from_diagonal(), copy.from_diagonal());
-  receive_pivots(sender, panel.steps);
-  return copy;
-}
-
-template <Scalar T>
-void LuSteps<T>::receive_pivots(const LuSteps& sender, Range steps) {
+void LuSteps<T>::receive_outputs(const LuSteps& sender, Range steps) {
   if (pivots_ != nullptr) critical_.copy<int>(sender.status_.device.rows(steps), status_.device.rows(steps));
 }
 
@@ -113,7 +92,7 @@ void LuSteps<T>::swap_rows(Queue& queue, Range steps, MatrixView<T> C) {
 }
 
 template <Scalar T>
-void LuSteps<T>::solve_for_upper(Queue& queue, const LuPanel<const T>& panel, MatrixView<T> C) {
+void LuSteps<T>::solve_for_upper(Queue& queue, const Panel<const T>& panel, MatrixView<T> C) {
   if (C.empty()) return;
   swap_rows(queue, panel.steps, C);
   const Span span(queue, "triangular solve");
@@ -121,7 +100,7 @@ void LuSteps<T>::solve_for_upper(Queue& queue, const LuPanel<const T>& panel, Ma
 }
 
 template <Scalar T>
-UpdateOperand<T> LuSteps<T>::stage_lower(Queue& queue, const LuPanel<T>& panel) {
+UpdateOperand<T> LuSteps<T>::left_operand(Queue& queue, const Panel<T>& panel) {
   std::swap(staged_lower_[0], staged_lower_[1]);
   const Span span(queue, "staging");
   return staged_lower_[0].stage(queue, panel.below_diagonal());
@@ -135,27 +114,26 @@ UpdateOperand<T> LuSteps<T>::stage_upper(Queue& queue, Range steps, ConstView<T>
 }
 
 template <Scalar T>
-void LuSteps<T>::multiply(Queue& queue, const UpdateOperand<T>& L, const UpdateOperand<T>& U,
-                          MatrixView<T> C) {
-  if (L.values.empty() || C.empty()) return;
-  const Span span(queue, "update");
-  update(queue, L, U, C.rows({C.rows() - L.rows(), C.rows()}));
+UpdateOperand<T> LuSteps<T>::right_operand(Queue& queue, const Panel<T>& panel, MatrixView<T> C,
+                                           Index first) {
+  solve_for_upper(queue, panel.read_only(), C);
+  return stage_upper(queue, panel.steps, C, first);
 }
 
 template <Scalar T>
-void LuSteps<T>::update_in_place(const LuPanel<T>& panel, MatrixView<T> C) {
+void LuSteps<T>::update_in_place(const Panel<T>& panel, MatrixView<T> C) {
   solve_for_upper(critical_, panel.read_only(), C);
-  multiply(critical_, {panel.below_diagonal()}, {transposed(C.rows(panel.steps))}, C);
+  update_last_rows<T>(critical_, {panel.below_diagonal()}, {transposed(C.rows(panel.steps))}, C);
 }
 
 template <Scalar T>
-void LuSteps<T>::catch_up(const LuPanel<const T>& panel, MatrixView<T> C) {
+void LuSteps<T>::catch_up(const Panel<const T>& panel, MatrixView<T> C) {
   Queue& bulk = context_.bulk();
   solve_for_upper(context_.supply(), panel, C);
   bulk.follow(context_.supply());
   for (const Range terms : staged_upper_.slices(panel.steps.size())) {
     const UpdateOperand<T> L = staged_lower_[0].stage(bulk, panel.below_diagonal().cols(terms));
-    multiply(bulk, L, stage_upper(bulk, terms, C, 0), C);
+    update_last_rows<T>(bulk, L, stage_upper(bulk, terms, C, 0), C);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "cholesky/factor.hpp"
 #include "lu/factor.hpp"
+#include "qr/factor.hpp"
 
 namespace gabbro {
 namespace {
@@ -17,7 +18,7 @@ Index power_of_two_within(Index value) {
 }  // namespace
 
 template <Scalar T>
-Streamer<T>::Streamer(const Contexts& contexts, Courier& courier, const Method& method, MatrixView<T> A)
+Streamer<T>::Streamer(const Contexts& contexts, Courier& courier, const Method<T>& method, MatrixView<T> A)
     : contexts_(contexts),
       courier_(courier),
       method_(method),
@@ -37,14 +38,16 @@ template <Scalar T>
 void Streamer<T>::take_workspace() {
   const Index m = A_.rows();
   const Index available = available_elements<T>(contexts_);
-  // The workspace is up to four block columns, or eight with several devices: a fifth of the memory.
-  const Index blocks_in_memory = contexts_.size() == 1 ? 20 : 40;
+  // The workspace is up to four block columns, with four more for several devices and four more for QR: a
+  // fifth of the memory.
+  const bool is_qr = !method_.tau.empty();
+  const Index blocks_in_memory = (contexts_.size() == 1 ? 20 : 40) + (is_qr ? 20 : 0);
   const Index most_held = available / m * std::ssize(contexts_);
   most_columns_ = std::min(A_.cols(), std::max(m, std::min(most_held, available / blocks_in_memory)));
   widest_block_ = power_of_two_within(available / blocks_in_memory / std::max(m, most_columns_));
   factorization_ = method_.triangle ? make_staged_cholesky<T>(contexts_, *method_.triangle, m, widest_block_)
-                                    : make_staged_lu<T>(contexts_, m, most_columns_, !method_.pivots.empty(),
-                                                        widest_block_);
+                   : is_qr ? make_staged_qr<T>(contexts_, m, most_columns_, method_.tau, widest_block_)
+                           : make_staged_lu<T>(contexts_, m, most_columns_, method_.pivots, widest_block_);
 }
 
 template <Scalar T>
@@ -144,7 +147,7 @@ FactorResult Streamer<T>::factor_slab() {
 
   const std::span<int> pivots =
       method_.pivots.empty() ? method_.pivots : method_.pivots.subspan(settled_, slab_steps());
-  factorization_->start(slab_, pivots);
+  factorization_->start(slab_, settled_);
   sent_ = 0;
   FactorResult result;
   Index reach = 0;

@@ -20,7 +20,7 @@ namespace gabbro {
 template <Scalar T>
 class Streamer {
  public:
-  Streamer(const Contexts& contexts, Courier& courier, const Method& method, MatrixView<T> A);
+  Streamer(const Contexts& contexts, Courier& courier, const Method<T>& method, MatrixView<T> A);
 
   /// The last of the factors may still be with the courier.
   FactorResult factor();
@@ -55,7 +55,7 @@ class Streamer {
   const Tuning tuned_ = tuning<T>();
   Contexts contexts_;
   Courier& courier_;
-  Method method_;
+  Method<T> method_;
   /// For Cholesky, the view whose lower triangle is stored.
   MatrixView<T> A_;
   ProgressReport report_progress_;

@@ -16,7 +16,8 @@ bool takes_rows(const FactorSolve& solve, Dealt dealt) {
 }  // namespace
 
 template <Scalar T>
-StripSolver<T>::StripSolver(const Contexts& contexts, Courier& courier, const Method& method, MatrixView<T> B)
+StripSolver<T>::StripSolver(const Contexts& contexts, Courier& courier, const Method<T>& method,
+                            MatrixView<T> B)
     : contexts_(contexts), courier_(courier), method_(method), B_(B) {
   const Index affordable = std::max<Index>(1, available_elements<T>(contexts) / 6 / aligned_ld<T>(B.rows()));
   const Index width = std::min({B.cols(), affordable, tuning<T>().stream_right_hand_sides});

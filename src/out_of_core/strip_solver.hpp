@@ -14,7 +14,7 @@ template <Scalar T>
 class StripSolver {
  public:
   /// B may be in any memory. Its columns are solved in groups that take a small part of what is available.
-  StripSolver(const Contexts& contexts, Courier& courier, const Method& method, MatrixView<T> B);
+  StripSolver(const Contexts& contexts, Courier& courier, const Method<T>& method, MatrixView<T> B);
 
   /// These overwrite B with inverse(op(A)) * B, given A's factors, and return finished.
   void solve(Transposition op, const CyclicMatrix<T>& factors);
@@ -49,7 +49,7 @@ class StripSolver {
 
   Contexts contexts_;
   Courier& courier_;
-  Method method_;
+  Method<T> method_;
   MatrixView<T> B_;
   /// Room for a group on each device, and the owner whose copy is the current one.
   std::vector<MatrixView<T>> solutions_;

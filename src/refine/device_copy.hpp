@@ -7,6 +7,11 @@
 
 namespace gabbro {
 
+template <class T>
+bool is_worth_a_courier(ConstView<T> matrix, std::optional<Memory> memory) {
+  return !memory && matrix.rows() * matrix.cols() * Index{sizeof(T)} > tuning<T>().parcel_bytes;
+}
+
 /// A copy in the context's device memory, in order on its critical queue. Of a positive definite matrix,
 /// little more than the triangle moves.
 template <class T>
@@ -14,7 +19,7 @@ MatrixView<T> device_copy(Context& context, ConstView<T> matrix, std::optional<T
   constexpr Index kColumnsAtOnce = 1024;
   const MatrixView<T> copy = context.matrix<T>(Memory::kDevice, matrix.rows(), matrix.cols());
   const std::optional<Memory> memory = backend().memory_at(matrix.data());
-  if (!memory && matrix.rows() * matrix.cols() * Index{sizeof(T)} > tuning<T>().parcel_bytes) {
+  if (is_worth_a_courier<T>(matrix, memory)) {
     const MatrixView<T> source(const_cast<T*>(matrix.data()), matrix.rows(), matrix.cols(), matrix.ld());
     Courier({&context}).carry(Direction::kToDevice, source, 0, copy, triangle).wait();
   } else if (memory == Memory::kDevice && matrix.cols() <= kColumnsAtOnce) {
@@ -28,6 +33,16 @@ MatrixView<T> device_copy(Context& context, ConstView<T> matrix, std::optional<T
     }
   }
   return copy;
+}
+
+/// Undoes device_copy, after the work on the critical queue. The context must be waited for.
+template <class T>
+void copy_back(Context& context, MatrixView<T> on_device, MatrixView<T> matrix) {
+  if (is_worth_a_courier<T>(matrix, backend().memory_at(matrix.data()))) {
+    Courier({&context}).carry(Direction::kToHost, matrix, 0, on_device).wait();
+  } else {
+    context.critical().copy<T>(on_device, matrix);
+  }
 }
 
 }  // namespace gabbro

@@ -70,7 +70,17 @@ Context::~Context() {
   }
 }
 
+void Context::finish() {
+  critical().sync();
+  if (!only_critical_) {
+    supply().sync();
+    bulk().sync();
+  }
+  finished_ = true;
+}
+
 bool Context::drain() noexcept {
+  if (finished_) return true;
   for (Queue* queue : {&critical(), &supply(), &bulk()}) sound_ = drained(*queue) && sound_;
   return sound_;
 }

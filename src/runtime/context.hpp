@@ -51,14 +51,16 @@ class Context {
   /// For the work that the next step waits for; the device runs it first.
   [[nodiscard]] Queue& critical() const { return *queues_.critical; }
   /// For the work that keeps the bulk queue fed; it goes before the bulk.
-  [[nodiscard]] Queue& supply() const { return *queues_.supply; }
-  [[nodiscard]] Queue& bulk() const { return *queues_.bulk; }
+  [[nodiscard]] Queue& supply() const { return lent(*queues_.supply); }
+  [[nodiscard]] Queue& bulk() const { return lent(*queues_.bulk); }
   /// For copies in one direction, beside the others' work. It is made at its first use, and its user
   /// waits for it.
   [[nodiscard]] Queue& transfers(Direction direction);
   [[nodiscard]] int device() const { return critical().device(); }
 
-  /// Waits for the other three queues. False if any work failed.
+  /// Waits for the other three queues, after which no more work may be queued. Throws if any failed.
+  void finish();
+  /// The same for a destructor. False if any work failed.
   bool drain() noexcept;
 
   /// Uninitialised memory that lasts as long as the context, with aligned columns.
@@ -97,11 +99,18 @@ class Context {
   };
 
  private:
+  /// A wait takes a microsecond even for an idle queue, which shows in a small call.
+  Queue& lent(Queue& queue) const {
+    only_critical_ = false;
+    return queue;
+  }
   void* take(Memory memory, Index count, std::size_t element_bytes);
 
   DevicePools& pools_;
   Queues queues_;
   std::vector<MemoryPool::Block> blocks_;
+  mutable bool only_critical_ = true;
+  bool finished_ = false;
   bool sound_ = true;
 };
 

@@ -14,11 +14,13 @@ class Milestones {
   Milestones(const Contexts& contexts, const StepObserver& observer)
       : contexts_(contexts), observer_(observer) {}
 
-  /// The steps below `end` are finished once each context's `queue` has done what it holds now.
-  void mark(Index end, Queue& (Context::*queue)() const) {
+  /// The steps below `end` are finished once each context's `queues` have done what they hold now.
+  void mark(Index end, std::initializer_list<Queue& (Context::*)() const> queues) {
     if (!observer_) return;
     Milestone& milestone = pending_.emplace_back(Milestone{end, {}});
-    for (Context* context : contexts_) milestone.events.push_back((context->*queue)().record());
+    for (Context* context : contexts_) {
+      for (const auto queue : queues) milestone.events.push_back((context->*queue)().record());
+    }
     constexpr std::size_t kStepsAhead = 3;
     if (pending_.size() > kStepsAhead) pass_one();
   }

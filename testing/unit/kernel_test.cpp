@@ -395,6 +395,23 @@ TEST_P(KernelProduct, OfStagedOperands) {
   }
 }
 
+TEST_P(KernelProduct, OfASmallTriangleWithItsAdjoint) {
+  if (!runtime_test::on_cuda()) GTEST_SKIP() << "the host has only the blocked way";
+  for (const Index n : {1, 16, 17, 150}) {
+    for (const Orientation side : {kPlain, kTransposed}) {
+      attempt(text("n=", n, ' ', side.name), [&] {
+        const Dense l = only(Part::kLower, random(n, n));
+        GuardedMatrix L = on_device(side(l), side(Part::kLower));
+        launch([&]<class T>(const Operations<T>& ops, Queue& queue) {
+          require_that(ops.multiply_small_triangle(queue, side.view<T>(L)), "it is too large");
+        });
+        require_close("L^H L", side(L.read()), only(Part::kLower, conjugate_transpose(l) * l),
+                      transpose(magnitudes(l)) * magnitudes(l), n, GetParam());
+      });
+    }
+  }
+}
+
 TEST_P(KernelProduct, EmptyOperandsChangeNothing) {
   attempt("5x5", [&] {
     GuardedMatrix matrix = on_device(random(5, 5));

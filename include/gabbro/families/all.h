@@ -10,6 +10,7 @@
 #include "inverse.h"
 #include "lu.h"
 #include "multi_device.h"
+#include "qr.h"
 
 #define GABBRO_DECLARE_ALL(p, T)    \
   GABBRO_DECLARE_LU(p, T)           \

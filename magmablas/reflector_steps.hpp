@@ -1,0 +1,131 @@
+#pragma once
+
+// The element-wise work of QR, as column steps. A reflector is I - tau * v * v^H, where v starts with a 1
+// that is not stored.
+
+#include "magmablas/column_steps.hpp"
+
+namespace gabbro::steps {
+
+/// Householder QR, one launch for each column: applies the reflector before column `next` to the columns from
+/// `next` on, and makes that column's own. No size overflows or underflows in it.
+struct Reflect {
+  Columns A;
+  Columns tau;
+  Index next;
+
+  template <class Team>
+  GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
+    if (next > 0) apply(team, next - 1, next + col);
+    if (col == 0) make(team, next);
+  }
+
+  template <class Team>
+  GABBRO_IN_TEAM void apply(const Team& team, Index k, Index col) const {
+    const Entry scalar = tau.get(k, 0);
+    if (scalar.abs1() == 0) return;
+    const auto v = [&](Index i) { return i == k ? Entry{1, 0} : A.get(i, k); };
+    const Entry weight = scalar.conjugate() * sum_of(team, A.rows - k, [&](Index i) {
+                           return v(k + i).conjugate() * A.get(k + i, col);
+                         });
+    team.each(
+        k, A.rows, [&](Index i) { return A.get(i, col) - v(i) * weight; },
+        [&](Index i, Entry entry) { A.set(i, col, entry); });
+    team.sum(0);  // The next reads go to other members.
+  }
+
+  template <class Team>
+  GABBRO_IN_TEAM void make(const Team& team, Index k) const {
+    const auto size = [](Entry entry) { return larger(fabs(entry.re), fabs(entry.im)); };
+    const Entry first = A.get(k, k);
+    const double below = largest_of(team, A.rows - k - 1, [&](Index i) { return size(A.get(k + 1 + i, k)); });
+    if (below == 0 && first.im == 0) {
+      if (team.leads()) tau.set(k, 0, {});
+      return;
+    }
+    const double scale = unit_scale(larger(below, size(first)));
+    const Entry squares = sum_of(team, A.rows - k, [&](Index i) {
+      const Entry entry = A.get(k + i, k) * scale;
+      return entry * entry.conjugate();
+    });
+    const double beta = -copysign(sqrt(squares.re), first.re);
+    const Entry pivot = first * scale - Entry{beta, 0};
+    const Entry reciprocal = pivot.conjugate() * (1 / (pivot * pivot.conjugate()).re);
+    team.each(
+        k, A.rows, [&](Index i) { return A.get(i, k) * scale * reciprocal; },
+        [&](Index i, Entry entry) {
+          A.set(i, k, i == k ? Entry{beta / scale, 0} : entry);
+        });
+    if (team.leads()) tau.set(k, 0, pivot * (-1 / beta));
+  }
+};
+
+/// Unless they were rejected, stores a panel's rebuilt reflectors, and above them S * (first * second)^H.
+struct StoreRebuilt {
+  /// The two Cholesky factors, and V below U.
+  Columns first;
+  Columns second;
+  Columns rebuilt;
+  Columns A;
+  const int* rejected;
+
+  template <class Team>
+  GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
+    if (*rejected != 0) return;
+    const auto store = [&](Index i, Entry entry) { A.set(i, col, entry); };
+    team.each(
+        col + 1, A.rows, [&](Index i) { return rebuilt.get(i, col); }, store);
+    // `each` repeats its reads, so the long sum is in the part that it does once.
+    team.each(
+        0, col + 1, [&](Index i) { return rebuilt.get(i, i).re >= 0 ? -1.0 : 1.0; },
+        [&](Index i, double sign) {
+          Entry sum{};
+          for (Index k = i; k <= col; ++k) sum = sum + first.get(col, k) * second.get(k, i);
+          store(i, sum.conjugate() * sign);
+        });
+  }
+};
+
+/// Writes the reflectors' vectors out in full. One whose scalar is 0 becomes zeros, whatever is stored.
+struct ExtractReflectors {
+  Columns packed;
+  bool conjugates;
+  Columns tau;
+  Columns V;
+
+  template <class Team>
+  GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
+    const bool reflects = tau.get(col, 0).abs1() != 0;
+    assign(team, V, col, [&](Index i) {
+      const Entry entry = packed.get(i, col);
+      if (!reflects || i <= col) return Entry{reflects && i == col ? 1.0 : 0.0, 0};
+      return conjugates ? entry.conjugate() : entry;
+    });
+  }
+};
+
+/// Multiplies the rows of V^H * V by the scalars, and makes a diagonal matrix of them.
+struct WeighGram {
+  Columns gram;
+  Columns tau;
+  Columns diagonal;
+
+  template <class Team>
+  GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
+    assign(team, gram, col, [&](Index i) { return tau.get(i, 0) * gram.get(i, col); });
+    assign(team, diagonal, col, [&](Index i) { return i == col ? tau.get(i, 0) : Entry{}; });
+  }
+};
+
+/// Columns of the identity, from column `first` on.
+struct SetIdentity {
+  Columns target;
+  Index first;
+
+  template <class Team>
+  GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
+    assign(team, target, col, [&](Index i) { return Entry{i == first + col ? 1.0 : 0.0, 0}; });
+  }
+};
+
+}  // namespace gabbro::steps

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/tuning.hpp"
+#include "qr/block_reflector.hpp"
+
+namespace gabbro {
+
+/// Works with the Q of a QR factorisation, on the critical queue. It takes its workspace when it is made, so
+/// that a driver can have all of its memory before it overwrites the matrix.
+template <Scalar T>
+class Orthogonal {
+ public:
+  /// For the reflectors below the diagonal of `packed`, in device memory, and for matrices whose other
+  /// dimension is up to `others`. LQ's are those of the adjoint view.
+  Orthogonal(Context& context, ConstView<T> packed, Index others)
+      : queue_(context.critical()),
+        packed_(packed),
+        tau_(context.matrix<T>(Memory::kDevice, packed.cols(), 1)),
+        math_(others < tuning<T>().qr_panel_width
+                  ? UpdateMath::kStrict
+                  : choose_math<T>(queue_, UpdateMath::kDefault, packed.rows())),
+        reflector_(context, packed.rows(),
+                   std::clamp<Index>(packed.cols(), 1,
+                                     tuning<T>().qr_apply_blocks.at(std::min(packed.rows(), others))),
+                   math_),
+        coefficients_(context, others, reflector_.width(), math_) {}
+
+  /// Call it first, once `tau`, on the host, is known.
+  void take_scalars(const T* tau) { queue_.copy<T>({tau, tau_.rows(), 1, tau_.rows()}, tau_); }
+
+  /// Multiplies C by Q or by its adjoint.
+  void apply(Side side, bool adjoined, MatrixView<T> C) {
+    reflector_.apply_all(queue_, side, adjoined, packed_, tau_, C, coefficients_);
+  }
+
+  /// Overwrites Q, whose first columns are `packed`, with Q's first columns.
+  void generate(MatrixView<T> Q) {
+    const auto set_identity = [&](Range cols) {
+      if (!cols.empty())
+        refinement_operations<T>().run(queue_, steps::SetIdentity{Q.cols(cols), cols.begin}, cols.size());
+    };
+    set_identity({packed_.cols(), Q.cols()});
+    std::vector<Range> blocks = pieces(packed_.all_cols(), reflector_.width());
+    std::ranges::reverse(blocks);
+    for (const Range block : blocks) {
+      const Range reach{block.begin, Q.rows()};
+      reflector_.form(queue_, packed_(reach, block), tau_.rows(block));
+      set_identity(block);
+      reflector_.apply(queue_, Side::kLeft, false, Q(reach, {block.begin, Q.cols()}), coefficients_);
+    }
+  }
+
+ private:
+  Queue& queue_;
+  MatrixView<const T> packed_;
+  MatrixView<T> tau_;
+  /// A few columns do not repay the staging.
+  UpdateMath math_;
+  BlockReflector<T> reflector_;
+  Coefficients<T> coefficients_;
+};
+
+}  // namespace gabbro

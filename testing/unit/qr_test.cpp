@@ -1,0 +1,434 @@
+// QR, LQ, their Q and least squares, through the C interface and against LAPACK.
+
+#include <lapacke.h>
+
+#include <array>
+#include <filesystem>
+
+#include "core/error.hpp"
+#include "dealt_matrix.hpp"
+#include "each_precision.hpp"
+#include "testing/matrices/matrix_market.hpp"
+
+namespace gabbro::testing::unit {
+namespace {
+
+#define GABBRO_ORTHOGONAL(name) magma_sor##name, magma_dor##name, magma_cun##name, magma_zun##name
+
+constexpr Index kBlock = 6;
+
+struct Reflectors {
+  Dense packed;
+  Dense tau;
+};
+
+/// LAPACK's own routines, in complex double whatever the test's precision.
+Reflectors lapack_qr(Dense a) {
+  Dense tau(std::min(a.rows(), a.cols()), 1);
+  LAPACKE_zgeqrf(LAPACK_COL_MAJOR, narrow(a.rows()), narrow(a.cols()), AnyPointer{a.data()}, narrow(a.ld()),
+                 AnyPointer{tau.data()});
+  return {a, tau};
+}
+
+Dense lapack_q(Reflectors qr, Index cols) {
+  Dense q = tabulate(qr.packed.rows(), cols,
+                     [&](Index i, Index j) { return j < qr.tau.rows() ? qr.packed(i, j) : Value{}; });
+  LAPACKE_zungqr_work(LAPACK_COL_MAJOR, narrow(q.rows()), narrow(cols), narrow(qr.tau.rows()),
+                      AnyPointer{q.data()}, narrow(q.ld()), AnyPointer{qr.tau.data()},
+                      AnyPointer{Dense(cols, 64).data()}, narrow(64 * cols));
+  return q;
+}
+
+Dense lapack_least_squares(Dense a, char trans, Dense b) {
+  require_info(LAPACKE_zgels(LAPACK_COL_MAJOR, trans, narrow(a.rows()), narrow(a.cols()), narrow(b.cols()),
+                             AnyPointer{a.data()}, narrow(a.ld()), AnyPointer{b.data()}, narrow(b.ld())),
+               0);
+  return b;
+}
+
+/// Half of |H^H H - I| for one reflector, in extended precision: forming Q would add larger errors than it
+/// has.
+double loss_of_orthogonality(const Reflectors& qr, Index j) {
+  long double length = 1;
+  for (Index i = j + 1; i < qr.packed.rows(); ++i)
+    length += std::norm(std::complex<long double>(qr.packed(i, j)));
+  const std::complex<long double> tau = qr.tau(j, 0);
+  return static_cast<double>(length * std::abs(std::norm(tau) * length / 2 - tau.real()));
+}
+
+enum class Entry : std::uint8_t { kNative, kGpu, kHost, kOutOfCore, kDealt, kLq, kLqHost };
+constexpr std::array kEntries{Entry::kNative, Entry::kGpu, Entry::kHost,  Entry::kOutOfCore,
+                              Entry::kDealt,  Entry::kLq,  Entry::kLqHost};
+
+class Qr : public EachPrecision {
+ protected:
+  void SetUp() override {
+    settings().devices = MagmaMaxGPUs;
+    override_tuning(Tuning::shrunk(kBlock));
+  }
+
+  int call(auto... arguments) {
+    info_ = 777;
+    const int returned = call_for(GetParam(), arguments..., &info_);
+    require_info(returned, info_);
+    return returned;
+  }
+  [[nodiscard]] GuardedMatrix held(const Dense& values, Place place) const {
+    return {GetParam(), values, place, layout()};
+  }
+  [[nodiscard]] AnyPointer work() { return {work_.data()}; }
+  [[nodiscard]] magma_trans_t adjoint() const { return is_complex(GetParam()) ? MagmaConjTrans : MagmaTrans; }
+  [[nodiscard]] Dense rounded(const Dense& a) const { return held(a, Place::kHost).read(); }
+
+  /// LQ's entries get the adjoint, and give its QR.
+  Reflectors factor(Entry entry, const Dense& matrix, int ngpu = 3) {
+    const bool lq = entry >= Entry::kLq;
+    const Dense a = lq ? conjugate_transpose(matrix) : matrix;
+    const bool on_device = entry <= Entry::kGpu || entry == Entry::kLq;
+    GuardedMatrix A = held(a, on_device ? Place::kDevice : Place::kHost);
+    GuardedMatrix tau = held(filled(std::min(a.rows(), a.cols()), 1, NAN), Place::kHost);
+    const auto plain = [&](auto s, auto d, auto c, auto z, auto... rest) {
+      return call(s, d, c, z, a.rows(), a.cols(), A.data(), A.ld(), tau.data(), rest...);
+    };
+    if (entry == Entry::kNative) plain(GABBRO_SDCZ(magma_, geqrf_native));
+    if (entry == Entry::kGpu) plain(GABBRO_SDCZ(magma_, geqrf_gpu), nullptr);
+    if (entry == Entry::kHost) plain(GABBRO_SDCZ(magma_, geqrf), work(), a.cols());
+    if (entry == Entry::kLq) plain(GABBRO_SDCZ(magma_, gelqf_gpu), work(), a.rows());
+    if (entry == Entry::kLqHost) plain(GABBRO_SDCZ(magma_, gelqf), work(), a.rows());
+    if (entry == Entry::kOutOfCore) {
+      settings().memory_limit =
+          (a.size() / 2 + 80 * std::max<Index>(a.rows(), 64)) * element_size(GetParam());
+      call(GABBRO_SDCZ(magma_, geqrf_m), 1 + ngpu % 2, a.rows(), a.cols(), A.data(), A.ld(), tau.data(),
+           work(), a.cols());
+      settings().memory_limit.reset();
+    }
+    if (entry == Entry::kDealt) {
+      Arguments x{.precision = GetParam(), .n = narrow(a.cols()), .lda = A.ld(), .ngpu = ngpu, .A = A.data()};
+      const int block = call_for(GetParam(), GABBRO_SDCZ(magma_get_, geqrf_nb), a.rows(), a.cols());
+      call_with_parts(x, narrow(a.rows()), {false, block}, [&](AnyPointer parts, int ld) {
+        return call(GABBRO_SDCZ(magma_, geqrf2_mgpu), ngpu, a.rows(), a.cols(), parts, ld, tau.data());
+      });
+    }
+    require_info(info_, 0);
+    return {lq ? conjugate_transpose(A.read()) : A.read(), tau.read()};
+  }
+
+  /// Within `multiple` roundoffs of `size`.
+  void require_near(const char* what, const Dense& actual, const Dense& expected, double size,
+                    double multiple) const {
+    const double error = frobenius_norm(actual - expected);
+    require_that(error <= multiple * unit_roundoff(GetParam()) * size, what, " is off by ",
+                 error / size / unit_roundoff(GetParam()), " u");
+  }
+
+  /// Each column must be reproduced to its own size, as Householder's method promises.
+  void require_qr(const Dense& a, const Reflectors& qr) const {
+    require_finite(qr.packed);
+    const Index k = qr.tau.rows();
+    const Dense q = lapack_q(qr, k);
+    for (Index j = 0; j < k; ++j) {
+      const double loss = loss_of_orthogonality(qr, j) / unit_roundoff(GetParam());
+      require_that(loss <= 30, "reflector ", j, " is ", loss, " u from unitary");
+    }
+    std::vector<double> scales(a.cols());
+    const double least = (is_single(GetParam()) ? 0x1p-126 : 0x1p-1022) * static_cast<double>(a.rows());
+    for (Index j = 0; j < a.cols(); ++j) {
+      double largest = least;
+      for (Index i = 0; i < a.rows(); ++i) largest = std::max(largest, std::abs(a(i, j)));
+      scales[j] = std::exp2(-std::ilogb(largest));
+    }
+    const Dense unit_a = scaled(std::vector(a.rows(), 1.0), a, scales);
+    const Dense r =
+        scaled(std::vector(k, 1.0), only(Part::kUpper, leading_block(qr.packed, k, a.cols())), scales);
+    // Where columns repeat, each reflector's rounding has the same sign, in LAPACK's blocked code too.
+    require_near("Q R", q * r, unit_a, std::max(frobenius_norm(unit_a), std::sqrt(a.cols())),
+                 30 + 2 * static_cast<double>(k));
+  }
+
+  void check(Entry entry, const Dense& a, const std::string& remark = "", int ngpu = 3) {
+    attempt(text("entry ", static_cast<int>(entry), ' ', Shape{a.rows(), a.cols()}, ' ', remark),
+            [&] { require_qr(a, factor(entry, a, ngpu)); });
+  }
+
+  /// Returns info, and leaves the solution in `b`.
+  int least_squares(Place place, bool adjoined, const Dense& a, Dense& b) {
+    GuardedMatrix A = held(a, place);
+    GuardedMatrix B = held(b, place);
+    const auto gels = [&](auto... routines) {
+      return call(routines..., adjoined ? adjoint() : MagmaNoTrans, a.rows(), a.cols(), b.cols(), A.data(),
+                  A.ld(), B.data(), B.ld(), work(), 1);
+    };
+    const int info =
+        place == Place::kHost ? gels(GABBRO_SDCZ(magma_, gels)) : gels(GABBRO_SDCZ(magma_, gels_gpu));
+    require_finite(A.read());
+    b = B.read();
+    return info;
+  }
+
+  void check_least_squares(Place place, bool adjoined, const Dense& a, Index nrhs, double condition) {
+    attempt(text(Shape{a.rows(), a.cols()}, adjoined ? " adjoined" : ""), [&] {
+      Dense b = random(std::max(a.rows(), a.cols()), nrhs);
+      const Index unknowns = adjoined ? a.rows() : a.cols();
+      const Dense expected = leading_block(lapack_least_squares(a, adjoined ? 'C' : 'N', b), unknowns, nrhs);
+      require_info(least_squares(place, adjoined, a, b), 0);
+      require_near("X", leading_block(b, unknowns, nrhs), expected, frobenius_norm(expected), 30 * condition);
+    });
+  }
+
+ private:
+  int info_ = 0;
+  std::array<Value, 1> work_{};
+};
+GABBRO_IN_EACH_PRECISION(Qr);
+
+TEST_P(Qr, SmallBlocksThroughEveryEntry) {
+  for (const Entry entry : kEntries) {
+    for (const Shape shape : {Shape{1, 1}, {1, 9}, {9, 1}, {kBlock, kBlock}, {13, 12}, {25, 60}, {100, 37}})
+      check(entry, random(shape.rows, shape.cols));
+  }
+  check(Entry::kOutOfCore, random(260, 300), "", 1);
+  check(Entry::kOutOfCore, random(300, 260), "", 2);
+}
+
+TEST_P(Qr, RealTable) {
+  override_tuning(std::nullopt);
+  for (const Shape shape :
+       {Shape{17, 17}, {64, 64}, {65, 65}, {128, 128}, {129, 127}, {130, 257}, {1500, 70}})
+    check(kEntries.at(pick(3)), random(shape.rows, shape.cols));
+  if (runtime_test::on_cuda()) check(Entry::kDealt, random(700, 600));
+}
+
+TEST_P(Qr, NoWaitIsMissingOnAnyNumberOfDevices) {
+  for (const int ngpu : {1, 2, 4, 8}) {
+    settings().queue_delays = ngpu;
+    check(Entry::kDealt, random(50, 61), text("ngpu=", ngpu), ngpu);
+  }
+  check(Entry::kHost, random(70, 61));
+}
+
+TEST_P(Qr, GivesLapacksSignsAndScalars) {
+  for (const Index size : {Index{0}, kBlock}) {
+    override_tuning(size == 0 ? std::nullopt : std::optional(Tuning::shrunk(size)));
+    for (const Dense& a : {random(70, 40), generate({"svd_arith", 3}, 40, 40),
+                           with_diagonal(Dense(40, 40), 2), only(Part::kUpper, dominant(40, 40))}) {
+      attempt(text("block=", size), [&] {
+        const Reflectors expected = lapack_qr(a);
+        const Reflectors found = factor(Entry::kGpu, a);
+        require_near("the factors", found.packed, expected.packed, frobenius_norm(expected.packed), 100);
+        require_near("tau", found.tau, expected.tau, std::sqrt(a.cols()), 100);
+      });
+    }
+  }
+}
+
+TEST_P(Qr, IsStableOnEveryKindOfMatrix) {
+  override_tuning(Tuning::shrunk(64));
+  constexpr Index kRows = 90;
+  constexpr Index kCols = 70;
+  std::vector<MatrixSpec> specs{{"zero"},      {"ones"},          {"identity"},           {"jordan"},
+                                {"kronecker"}, {"rand"},          {"rands_small"},        {"rands_large"},
+                                {"rands_ufl"}, {"svd_arith_ofl"}, {"svd_arith", 10, 1e12}};
+  for (const double cond : {1e2, 1e3, 1e4, 1e6, 1e8, 1e12, 1e16}) {
+    for (const char* name : {"svd_geo", "svd_cluster0", "svd_cluster1"}) specs.push_back({name, cond});
+  }
+  for (const MatrixSpec& spec : specs) {
+    check(Entry::kNative, generate(spec, kRows, kCols), text(spec.name, ' ', spec.cond));
+    check(Entry::kNative, generate(spec, kRows, 32), text(spec.name, ' ', spec.cond));
+  }
+  Dense a = random(kRows, kCols);
+  for (Index i = 0; i < kRows; ++i) {
+    a(i, 3) = a(i, kCols - 1) = 0;
+    a(i, 40) = a(i, 37);
+  }
+  check(Entry::kNative, a, "zero and repeated columns");
+  check(Entry::kNative, rounded(random(kRows, 5) * random(5, kCols)), "rank 5");
+}
+
+TEST_P(Qr, SplitUpdatesKeepSinglePrecisionsAccuracy) {
+  Tuning values = Tuning::shrunk(64);
+  values.split_update_above = 0;
+  override_tuning(values);
+  for (const char* name : {"rand", "rands", "svd_geo"})
+    check(Entry::kNative, generate({name}, 230, 200), name);
+}
+
+TEST_P(Qr, NanEndsInNan) {
+  Dense a = random(30, 20);
+  a(9, 7) = NAN;
+  attempt("", [&] {
+    require_that(std::isnan(frobenius_norm(factor(Entry::kNative, a).packed)), "the factors are numbers");
+  });
+}
+
+TEST_P(Qr, MultipliesByQFromEitherSide) {
+  constexpr Index kOrder = 5 * kBlock + 1;  // Single precision then splits its products.
+  for (const Index k : {Index{0}, Index{1}, 2 * kBlock + 1, kOrder}) {
+    const Reflectors qr =
+        k == 0 ? Reflectors{Dense(kOrder, 0), Dense(0, 1)} : factor(Entry::kNative, random(kOrder, k));
+    for (int variant = 0; variant < 12; ++variant) {
+      attempt(text("k=", k, " variant ", variant), [&] {
+        const bool left = variant % 2 == 0;
+        const bool adjoined = variant / 2 % 2 == 0;
+        const bool lq = variant / 4 == 2;
+        const Place place = variant / 4 == 0 ? Place::kDevice : Place::kHost;
+        const Dense c = left ? random(kOrder, 5) : random(8, kOrder);
+        GuardedMatrix A = held(lq ? conjugate_transpose(qr.packed) : qr.packed, place);
+        GuardedMatrix tau = held(qr.tau, Place::kHost);
+        GuardedMatrix C = held(c, place);
+        const auto multiply = [&](auto s, auto d, auto x, auto z, auto... rest) {
+          return call(s, d, x, z, left ? MagmaLeft : MagmaRight, adjoined ? adjoint() : MagmaNoTrans,
+                      c.rows(), c.cols(), k, A.data(), A.ld(), tau.data(), C.data(), C.ld(), work(), 8,
+                      rest...);
+        };
+        require_info(lq                      ? multiply(GABBRO_ORTHOGONAL(mlq))
+                     : place == Place::kHost ? multiply(GABBRO_ORTHOGONAL(mqr))
+                                             : multiply(GABBRO_ORTHOGONAL(mqr_gpu), nullptr, 0),
+                     0);
+        A.require_unchanged();
+        const Dense q = adjoined != lq ? conjugate_transpose(lapack_q(qr, kOrder)) : lapack_q(qr, kOrder);
+        require_near("C", C.read(), left ? q * c : c * q, frobenius_norm(c), 30);
+      });
+    }
+  }
+}
+
+TEST_P(Qr, GeneratesQ) {
+  constexpr Index kRows = 31;
+  for (const auto& [cols, k] : {std::pair<Index, Index>{1, 1}, {9, 0}, {20, 13}, {kRows, kRows}}) {
+    const Reflectors qr =
+        k == 0 ? Reflectors{Dense(kRows, 0), Dense(0, 1)} : factor(Entry::kNative, random(kRows, k));
+    const Dense padded = tabulate(
+        kRows, cols, [&, count = k](Index i, Index j) { return j < count && i > j ? qr.packed(i, j) : NAN; });
+    for (int variant = 0; variant < 4; ++variant) {
+      attempt(text(Shape{cols, k}, " variant ", variant), [&, n = cols, count = k] {
+        const bool lq = variant == 3;
+        GuardedMatrix A =
+            held(lq ? conjugate_transpose(padded) : padded, variant == 0 ? Place::kDevice : Place::kHost);
+        GuardedMatrix tau = held(qr.tau, Place::kHost);
+        const auto generate_q = [&](auto s, auto d, auto c, auto z, auto... rest) {
+          require_info(
+              call(s, d, c, z, lq ? n : kRows, lq ? kRows : n, count, A.data(), A.ld(), tau.data(), rest...),
+              0);
+        };
+        if (variant == 0) generate_q(GABBRO_ORTHOGONAL(gqr_gpu), nullptr, 0);
+        if (variant == 1) generate_q(GABBRO_ORTHOGONAL(gqr), nullptr, 0);
+        if (variant == 2) generate_q(GABBRO_ORTHOGONAL(gqr2));
+        if (lq) generate_q(GABBRO_ORTHOGONAL(glq), work(), n);
+        require_near("Q", lq ? conjugate_transpose(A.read()) : A.read(), lapack_q(qr, n), std::sqrt(n), 30);
+      });
+    }
+  }
+}
+
+TEST_P(Qr, SolvesTallWideAndTransposedSystems) {
+  for (const Shape shape : {Shape{1, 1}, {40, 17}, {17, 40}, {25, 25}}) {
+    for (const bool adjoined : {false, true}) {
+      for (const Place place : {Place::kHost, Place::kDevice})
+        check_least_squares(place, adjoined, generate({"svd_arith", 4}, shape.rows, shape.cols), 1 + pick(9),
+                            4);
+    }
+  }
+  attempt("geqrs", [&] {
+    const Dense a = generate({"svd_arith", 4}, 40, 17);
+    const Dense b = random(40, 3);
+    const Reflectors qr = factor(Entry::kGpu, a);
+    GuardedMatrix A = on_device(qr.packed);
+    GuardedMatrix tau = held(qr.tau, Place::kHost);
+    GuardedMatrix B = on_device(b);
+    require_info(call(GABBRO_SDCZ(magma_, geqrs_gpu), 40, 17, 3, A.data(), A.ld(), tau.data(), nullptr,
+                      B.data(), B.ld(), work(), 1),
+                 0);
+    const Dense expected = leading_block(lapack_least_squares(a, 'N', b), 17, 3);
+    require_near("X", leading_block(B.read(), 17, 3), expected, frobenius_norm(expected), 120);
+  });
+}
+
+TEST_P(Qr, AZeroOnTheDiagonalIsReportedAndNoEquationsGiveZero) {
+  attempt("", [&] {
+    Dense a = random(20, 9);
+    for (Index i = 0; i < a.rows(); ++i) a(i, 7) = 0;
+    const Dense original = random(20, 2);
+    Dense b = original;
+    require_info(least_squares(Place::kDevice, false, a, b), 8);
+    require_info(least_squares(Place::kHost, false, conjugate_transpose(a), b), 8);
+    require_equal("B", b, original);
+    require_info(least_squares(Place::kHost, false, Dense(0, 20), b), 0);
+    require_equal("X", b, Dense(20, 2));
+  });
+}
+
+TEST_P(Qr, EachFailedAllocationLeavesTheInputAsItWas) {
+  runtime_test::stderr_of([&] {
+    attempt("", [&] {
+      GuardedMatrix A = on_device(random(19, 30));
+      GuardedMatrix B = on_device(random(30, 2));
+      const auto gels = [&] {
+        return call(GABBRO_SDCZ(magma_, gels_gpu), MagmaNoTrans, 19, 30, 2, A.data(), A.ld(), B.data(),
+                    B.ld(), work(), 1);
+      };
+      for (settings().memory_limit = 512; gels() == MAGMA_ERR_DEVICE_ALLOC; *settings().memory_limit += 512) {
+        A.require_unchanged();
+        B.require_unchanged();
+      }
+      require_that(*settings().memory_limit > 512, "the limit was ignored");
+    });
+  });
+}
+
+/// GABBRO_TEST_MATRICES may name a folder of Matrix Market files, whose tall ones join a generated matrix.
+TEST_P(Qr, GivesLapacksSolutionOfIllConditionedProblems) {
+  override_tuning(std::nullopt);
+  constexpr double kCondition = 2000;
+  check_least_squares(Place::kDevice, false, generate({"svd_geo", kCondition}, 200, 80), 1, kCondition);
+  const char* const folder = std::getenv("GABBRO_TEST_MATRICES");
+  if (folder == nullptr || GetParam() != Precision::d) return;
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    if (file.path().extension() != ".mtx") continue;
+    if (MatrixMarketReader reader(file.path()); reader.rows() > reader.cols() && !reader.has_complex_values())
+      check_least_squares(Place::kHost, false, reader.read<Value>(), 1, kCondition);
+  }
+}
+
+TEST(QrArguments, AreReportedWithMagmasPositions) {
+  const AnyPointer none;
+  int info = 0;
+  runtime_test::stderr_of([&] {
+    EXPECT_EQ(magma_dgeqrf(-1, 2, none, 2, none, none, 2, &info), -1);
+    EXPECT_EQ(magma_dgelqf_gpu(2, -1, none, 2, none, none, 2, &info), -2);
+    EXPECT_EQ(magma_dgeqrf2_gpu(2, 2, none, 1, none, &info), -4);
+    EXPECT_EQ(magma_dgeqrf(2, 2, none, 2, none, none, 1, &info), -7);
+    EXPECT_EQ(magma_dgeqrf_m(9, 2, 2, none, 2, none, none, 2, &info), -1);
+    EXPECT_EQ(magma_dgeqrf_m(1, 2, 2, none, 1, none, none, 2, &info), -5);
+    EXPECT_EQ(magma_zunmqr(MagmaLeft, MagmaTrans, 2, 2, 2, none, 2, none, none, 2, none, 2, &info), -2);
+    EXPECT_EQ(magma_dormqr(MagmaRight, MagmaTrans, 3, 2, 3, none, 3, none, none, 3, none, 3, &info), -5);
+    EXPECT_EQ(magma_dormlq(MagmaLeft, MagmaTrans, 3, 2, 2, none, 1, none, none, 3, none, 3, &info), -7);
+    EXPECT_EQ(magma_dormqr(MagmaLeft, MagmaTrans, 3, 2, 2, none, 3, none, none, 2, none, 3, &info), -10);
+    EXPECT_EQ(magma_dorgqr2(2, 3, 1, none, 2, none, &info), -2);
+    EXPECT_EQ(magma_dorglq(2, 3, 3, none, 2, none, none, 2, &info), -3);
+    EXPECT_EQ(magma_dgels(MagmaNoTrans, 2, 3, 1, none, 2, none, 2, none, 9, &info), -8);
+    EXPECT_EQ(magma_dgeqrs_gpu(2, 3, 1, none, 2, none, none, none, 2, none, 9, &info), -2);
+  });
+  EXPECT_EQ(magma_dgeqrf(0, 5, none, 1, none, none, 5, &info), 0);
+}
+
+TEST(QrArguments, AQueryInSinglePrecisionIsRoundedUp) {
+  constexpr int kCols = (1 << 24) + 1;
+  float length = 0;
+  int info = 0;
+  EXPECT_EQ(magma_sgeqrf(0, kCols, nullptr, 1, nullptr, &length, -1, &info), 0);
+  EXPECT_GE(static_cast<int>(length), kCols);
+  EXPECT_EQ(magma_sgeqrf(0, kCols, nullptr, 1, nullptr, &length, static_cast<int>(length), &info), 0);
+}
+
+/// Small enough for compute-sanitizer: a full and a ragged Cholesky QR panel, and one that is rejected.
+using KernelQrPanel = Qr;
+GABBRO_IN_EACH_PRECISION(KernelQrPanel);
+
+TEST_P(KernelQrPanel, FastAndSafe) {
+  override_tuning(std::nullopt);
+  check(Entry::kNative, random(200, 165));
+  check(Entry::kNative, filled(30, 24, 1));
+}
+
+}  // namespace
+}  // namespace gabbro::testing::unit
