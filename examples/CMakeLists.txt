@@ -13,6 +13,10 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/indefinite.mtx "${banner}\n2 2\n1\n2\n2\n
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/singular.mtx "${banner}\n2 2\n1\n1\n1\n1\n")
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/rounded.mtx "${banner}\n3 3\n.1\n.4\n.7\n.2\n.5\n.8\n.3\n.6\n.9\n")
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/scaled.mtx "${banner}\n2 2\n1\n3e-30\n2\n4e-30\n")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/ones.mtx "${banner}\n3 1\n1\n1\n1\n")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/counts.mtx "${banner}\n3 1\n1\n2\n3\n")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/wide.mtx "${banner}\n2 3\n1\n2\n3\n4\n5\n7\n")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/low_rank.mtx "${banner}\n3 2\n.1\n.2\n.3\n.2\n.4\n.6\n")
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/truncated.mtx "${banner}\n2 2\n1\n1\n")
 
 gabbro_program_test(examples.shortest 0 "x = .1, 2." $<TARGET_FILE:shortest>)
@@ -30,7 +34,10 @@ gabbro_program_test(examples.solve_singular_but_for_rounding 1 "singular" ${solv
 gabbro_program_test(examples.solve_badly_scaled 0 "LU" ${solve} scaled.mtx)
 gabbro_program_test(examples.solve_keeps_output 0 "singular.*precious" sh -c
   "echo precious > kept.mtx && ! \"$0\" singular.mtx -o kept.mtx && cat kept.mtx" ${solve})
-gabbro_program_test(examples.solve_not_square 1 "5 x 1, but A must be square" ${solve} ${samples}/loads.mtx)
+gabbro_program_test(examples.solve_tall 0 "least squares.*residual +3.33e-01.*\n2\n" sh -c
+  "\"$0\" ones.mtx counts.mtx -o mean.mtx && tail -n 1 mean.mtx | xargs printf '%g\\n'" ${solve})
+gabbro_program_test(examples.solve_wide 0 "least norm by LQ" ${solve} wide.mtx)
+gabbro_program_test(examples.solve_low_rank 1 "(singular|lacks full rank)" ${solve} low_rank.mtx)
 gabbro_program_test(examples.solve_mismatch 1 "as many rows" ${solve} ${samples}/circuit.mtx ${samples}/loads.mtx)
 gabbro_program_test(examples.solve_truncated 1 "truncated.mtx:4: the file ends" ${solve} truncated.mtx)
 gabbro_program_test(examples.solve_usage 2 "Usage" ${solve})

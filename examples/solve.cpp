@@ -1,5 +1,6 @@
 /// solve A.mtx [B.mtx] [-o X.mtx]: solves A X = B from Matrix Market files, in double precision.
 #include <gabbro/gabbro.h>
+#include <lapacke.h>
 
 #include <cmath>
 #include <cstdio>
@@ -21,6 +22,7 @@ using gabbro::testing::MatrixMarketReader;
 constexpr const char* kUsage =
     "Usage: solve A.mtx [B.mtx] [-o X.mtx]\n"
     "Solves A X = B, by Cholesky if A is Hermitian positive definite and otherwise by LU.\n"
+    "A rectangular A gets its least-squares solution, or the one of least norm.\n"
     "Without B.mtx, B is A times a vector of ones.\n";
 
 constexpr double kEpsilon = 0x1p-53;
@@ -77,6 +79,37 @@ const char* solve_system(Matrix<T>& a, Matrix<T>& b, Matrix<T>& x, gabbro_solve_
   return "LU";
 }
 
+/// By QR or LQ, whose triangular factor has A's condition number.
+template <class T>
+const char* solve_least_squares(Matrix<T> a, const Matrix<T>& b, Matrix<T>& x, double& rcond) {
+  const auto m = static_cast<magma_int_t>(a.rows());
+  const auto n = static_cast<magma_int_t>(a.cols());
+  const auto nrhs = static_cast<magma_int_t>(b.cols());
+  Matrix<T> sides(std::max(m, n), nrhs);
+  for (Index col = 0; col < nrhs; ++col) std::copy_n(&b(0, col), m, &sides(0, col));
+  T work{};
+  magma_int_t info = 0;
+  gabbro::testing::ProgressBar progress_bar;
+  if (call<T>(magma_dgels, magma_zgels, MagmaNoTrans, m, n, nrhs, AnyPointer{a.data()}, m,
+              AnyPointer{sides.data()}, std::max(m, n), AnyPointer{&work}, 1, &info) > 0)
+    throw std::runtime_error("the matrix lacks full rank: entry " + std::to_string(info) +
+                             " of its factor's diagonal is exactly zero");
+  for (Index col = 0; col < nrhs; ++col) std::copy_n(&sides(0, col), n, &x(0, col));
+
+  // Columns, or for LQ rows, of one size tell a lack of rank from bad scaling.
+  const magma_int_t k = std::min(m, n);
+  Matrix<T> r(k, k);
+  for (Index col = 0; col < k; ++col) {
+    for (Index row = 0; row <= col; ++row) r(row, col) = m >= n ? a(row, col) : a(col, row);
+    const double size = std::abs(
+        *std::max_element(&r(0, col), &r(col, col) + 1, [](T p, T q) { return std::abs(p) < std::abs(q); }));
+    for (Index row = 0; row <= col; ++row) r(row, col) /= size;
+  }
+  call<T>(LAPACKE_dtrcon, LAPACKE_ztrcon, LAPACK_COL_MAJOR, '1', 'U', 'N', k, AnyPointer{r.data()}, k,
+          &rcond);
+  return m >= n ? "least squares by QR" : "least norm by LQ";
+}
+
 /// Y + scale * A X.
 template <class T>
 Matrix<T> add_product(Matrix<T> y, double scale, const Matrix<T>& a, const Matrix<T>& x) {
@@ -115,13 +148,14 @@ void solve_and_report(MatrixMarketReader& a_file, std::optional<MatrixMarketRead
                       const std::string& output) {
   Matrix<T> a = a_file.read<T>();
   Matrix<T> b = b_file ? b_file->read<T>() : times_ones(a);
-  Matrix<T> x(b.rows(), b.cols());
+  Matrix<T> x(a.cols(), b.cols());
   gabbro_solve_report_t report{};
   double rcond = 0;
 
   checked(magma_init());
   const double start = magma_wtime();
-  const char* const method = solve_system(a, b, x, report, rcond);
+  const char* const method =
+      a.rows() == a.cols() ? solve_system(a, b, x, report, rcond) : solve_least_squares(a, b, x, rcond);
   const double seconds = magma_wtime() - start;
 
   const double residual = infinity_norm(add_product(b, -1, a, x));
@@ -133,7 +167,13 @@ void solve_and_report(MatrixMarketReader& a_file, std::optional<MatrixMarketRead
   std::printf("method          %s in %s, on the %s back end\n", method, gabbro_method_name(report.method),
               gabbro_backend_name());
   std::printf("time            %.3f ms, with the estimate, transfers and first-call set-up\n", 1e3 * seconds);
-  std::printf("backward error  %.2e  |B-AX|/(n*|A|*|X|)\n", error);
+  // More equations than unknowns need not all hold.
+  const bool tall = a.rows() > a.cols();
+  if (tall) {
+    std::printf("residual        %.2e  |B-AX|/|B|\n", residual == 0 ? 0 : residual / infinity_norm(b));
+  } else {
+    std::printf("backward error  %.2e  |B-AX|/(n*|A|*|X|)\n", error);
+  }
   // Rounding often leaves a singular matrix with a tiny pivot in place of zero, and only the condition after
   // balancing tells it from a matrix that is just badly scaled.
   const double condition = 1 / rcond;
@@ -142,8 +182,9 @@ void solve_and_report(MatrixMarketReader& a_file, std::optional<MatrixMarketRead
   magma_finalize();
 
   if (condition * kEpsilon >= 1) throw std::runtime_error("the matrix is singular to working precision");
-  if (!std::isfinite(error)) throw std::runtime_error("the solve overflowed; scale A or B");
-  if (error >= kTolerance) throw std::runtime_error("the backward error is too large to trust the solution");
+  if (!std::isfinite(tall ? residual : error)) throw std::runtime_error("the solve overflowed; scale A or B");
+  if (!tall && error >= kTolerance)
+    throw std::runtime_error("the backward error is too large to trust the solution");
   if (!output.empty()) write_matrix_market(output, x);
 }
 
@@ -153,8 +194,8 @@ void solve_files(const Paths& paths) {
   };
   MatrixMarketReader a_file(paths.inputs[0]);
   const std::string a_shape = describe(paths.inputs[0], a_file);
-  if (a_file.rows() != a_file.cols()) throw std::runtime_error(a_shape + ", but A must be square");
-  if (a_file.rows() == 0) throw std::runtime_error(a_shape + ": there is nothing to solve");
+  if (a_file.rows() == 0 || a_file.cols() == 0)
+    throw std::runtime_error(a_shape + ": there is nothing to solve");
 
   std::optional<MatrixMarketReader> b_file;
   if (paths.inputs.size() == 2) {

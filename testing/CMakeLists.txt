@@ -7,7 +7,7 @@ target_link_libraries(gabbro_testing PUBLIC gabbro_blas)
 add_library(gabbro_harness STATIC
   harness/algebra.cpp harness/arguments.cpp harness/checks.cpp harness/device.cpp harness/gabbro_runner.cpp
   harness/lapack_runner.cpp harness/measure.cpp harness/mixed_runner.cpp harness/multi_device_runner.cpp
-  harness/problem.cpp harness/report.cpp)
+  harness/problem.cpp harness/qr_runner.cpp harness/qr_trial.cpp harness/report.cpp)
 target_link_libraries(gabbro_harness PUBLIC gabbro_testing Gabbro::gabbro)
 if(GABBRO_CUDA)
   target_sources(gabbro_harness PRIVATE harness/cuda/gemm.cpp harness/cuda/launch.cu harness/cuda/peer.cpp)
@@ -30,7 +30,12 @@ foreach(precision s d c z)
       file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${precision}${routine}${form} SYMBOLIC)
     endforeach()
   endforeach()
-  file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${precision}gesv_rbt SYMBOLIC)
+  string(REGEX REPLACE "[sd]" "or" un ${precision})
+  string(REGEX REPLACE "[cz]" "un" un ${un})
+  foreach(routine gesv_rbt geqrf geqrf_gpu geqrf_m geqrf_mgpu gelqf gelqf_gpu gels gels_gpu
+      ${un}mqr ${un}mqr_gpu ${un}gqr ${un}gqr_gpu ${un}mlq ${un}glq)
+    file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${precision}${routine} SYMBOLIC)
+  endforeach()
 endforeach()
 foreach(routine dsgesv zcgesv dxgesv dsposv zcposv hgetrf shpotrf)
   file(CREATE_LINK gabbro_tester ${CMAKE_CURRENT_BINARY_DIR}/testing_${routine}_gpu SYMBOLIC)

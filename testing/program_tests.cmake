@@ -30,6 +30,12 @@ foreach(p s z)
   endforeach()
 endforeach()
 
+foreach(routine sgeqrf zgeqrf_gpu dgeqrf_m cgeqrf_mgpu zgelqf sgelqf_gpu cgels dgels_gpu dormqr zunmqr_gpu cunmlq
+    sorgqr cungqr_gpu zunglq)
+  gabbro_program_test(testers.${routine} 0 " ok " env GABBRO_DEVICES=2 ${testing_}${routine} ${sizes} -n 70,40 -n 40,70
+    --ngpu 2 -l)
+endforeach()
+
 set(refined " ok [^\n]*iter +[1-9]")
 gabbro_program_test(testers.dsgesv_gpu 0 ${refined} ${testing_}dsgesv_gpu ${sizes} --version 1,2,3,4,5)
 gabbro_program_test(testers.dxgesv_gpu 0 ${refined} ${testing_}dxgesv_gpu ${sizes} --version 1,2,3,4 -T -l)
@@ -68,10 +74,12 @@ gabbro_program_test(benchmark.whole_solves 0 "svd 1e.02  steps [1-9].*svd 1e.12 
   --matrices uniform,positive,normal,dominant,svd + -r posv -p d,z -m gpu,classical,solve -n 141)
 gabbro_program_test(benchmark.host_and_dealt 0 "LAPACK.* 24 rows, 0 failures" env GABBRO_DEVICES=2 MAGMA_NUM_GPUS=2
   $<TARGET_FILE:gabbro_benchmark> --budget 0 -r getrf,posv -m host,pinned,m,mgpu -n 9,400)
+gabbro_program_test(benchmark.orthogonal 0 " 32 rows, 0 failures" $<TARGET_FILE:gabbro_benchmark> --budget 0
+  -r geqrf,gels,unmqr,ungqr -p s,z -m gpu,host -n 140,300x40)
 gabbro_program_test(benchmark.timeline 0 "name.:.panel" sh -c
   "\"$0\" -r getrf -m gpu -n 50 --timeline timelines && cat timelines/dgetrf_50_gpu.json" $<TARGET_FILE:gabbro_benchmark>)
 gabbro_program_test(benchmark.too_large 1 "too large.* ok" $<TARGET_FILE:gabbro_benchmark> -r getrf -n 2000000000,10)
-gabbro_program_test(benchmark.bad_option 1 "'geqrf' is not one of" $<TARGET_FILE:gabbro_benchmark> -r geqrf)
+gabbro_program_test(benchmark.bad_option 1 "'gesvd' is not one of" $<TARGET_FILE:gabbro_benchmark> -r gesvd)
 
 gabbro_program_test(tools.check_matrices 0
   "loads.mtx +5 x 1 +not-square.*springs.mtx +5 x 5 +5 ok[^\n]* 10 ok.*circuit.mtx +3 x 3 +5 ok[^\n]*not-hermitian"

@@ -49,7 +49,7 @@ void Ceilings::measure(Precision precision, Buffer& room) {
 std::optional<double> Ceilings::fraction(const Problem& problem, double seconds) const {
   const View& a = problem.a;
   if (!flops_per_second_.contains(a.precision)) return std::nullopt;
-  if (problem.factors() || problem.b.cols > 1) {
+  if (problem.factors() || problem.is_orthogonal() || problem.b.cols > 1) {
     const Rates& rates = flops_per_second_.at(a.precision);
     return flop_count(problem) / seconds / (seconds < kBurstSeconds ? rates.burst : rates.sustained);
   }

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <stdexcept>
 
 #include "testing/benchmark/ceilings.hpp"
@@ -11,6 +12,7 @@
 #include "testing/benchmark/peak_memory.hpp"
 #include "testing/benchmark/table.hpp"
 #include "testing/harness/peer.hpp"
+#include "testing/harness/qr.hpp"
 
 namespace gabbro::testing::benchmark {
 namespace {
@@ -70,7 +72,7 @@ class Benchmark {
     }
     if (rows_ + failures_ == 0)
       throw std::invalid_argument(
-          "nothing to run: only getrf takes MxN sizes, and only gesv and posv in d or z refine");
+          "nothing to run: only getrf and QR take MxN sizes, and only gesv and posv in d or z refine");
     std::printf("%% %d rows, %d failures, %.1f s on the %s back end\n", rows_, failures_,
                 magma_wtime() - start, device_.backend().c_str());
     return failures_ == 0;
@@ -81,8 +83,11 @@ class Benchmark {
     ceilings_.measure(precision, matrix_room_);
     Problem problem;
     problem.method = routine.starts_with("po") ? Method::cholesky : Method::lu;
+    const std::map<std::string, Steps> orthogonal{
+        {"geqrf", Steps::factor}, {"gels", Steps::both}, {"unmqr", Steps::solve}, {"ungqr", Steps::generate}};
+    if (orthogonal.contains(routine)) problem = {Method::qr, orthogonal.at(routine), 'L', 'N', {}, {}};
     for (const Shape& shape : sweep.shapes) {
-      if (routine != "getrf" && shape.rows != shape.cols) continue;
+      if (routine != "getrf" && !problem.is_orthogonal() && shape.rows != shape.cols) continue;
       for (const char uplo : problem.method == Method::cholesky ? sweep.triangles : "L") {
         problem.uplo = uplo;
         try {
@@ -107,7 +112,9 @@ class Benchmark {
     problem.pivots = pivots_.data();
     if (routine.ends_with("trs")) return run_solves(sweep, problem);
 
-    if (routine.ends_with("trf")) {
+    if (routine.ends_with("trf") || problem.is_orthogonal()) {
+      const View b = shape_of_b(problem, sweep.right_hand_sides.front().value_or(shape.cols));
+      if (problem.solves()) problem.b = solution_room_.matrix(shape.precision, b.rows, b.cols);
       compare(on_device ? std::optional(generated_trial(problem)) : std::nullopt, problem, sweep.modes);
     } else if (std::ranges::any_of(sweep.modes, is_streamed)) {
       // No copy of the matrix is kept, since one may be all that fits.
@@ -127,6 +134,11 @@ class Benchmark {
 
   /// A trial whose input is made anew from its seeds.
   Trial generated_trial(const Problem& problem) {
+    if (problem.is_orthogonal()) {
+      return make_qr_trial(
+          device_, problem, [this](const View& a) { generate(a, Method::qr); },
+          [this](const View& b) { fill_random(device_, b, kRightHandSideSeed); });
+    }
     const auto restore = [this, problem] {
       generate(problem.a, problem.method);
       fill_random(device_, problem.b, kRightHandSideSeed);
@@ -199,7 +211,7 @@ class Benchmark {
   double measure_peer(const Trial& trial, Row& row) {
     Result fastest = peer_->measure(stopwatch_, trial);
     const double plain_error = fastest.error.value_or(0);
-    if (trial.problem.steps == Steps::both) {
+    if (trial.problem.steps == Steps::both && !trial.problem.is_orthogonal()) {
       row.refining_peers = {peer_->measure_refinement(stopwatch_, trial, /*from_half=*/false),
                             peer_->measure_refinement(stopwatch_, trial, /*from_half=*/true)};
     }
@@ -234,7 +246,12 @@ class Benchmark {
     shared.condition = condition;
     const double plain_error = peer_ ? measure_peer(on_device.value(), shared) : 0;
     for (const Mode mode : modes) {
-      if (is_mixed(mode) && (problem.steps != Steps::both || !has_mixed_routine(problem, mode))) continue;
+      if (is_mixed(mode) &&
+          (problem.steps != Steps::both || problem.is_orthogonal() || !has_mixed_routine(problem, mode)))
+        continue;
+      if (problem.is_orthogonal() && (mode == Mode::hybrid || ((mode == Mode::m || mode == Mode::mgpu) &&
+                                                               problem.steps != Steps::factor)))
+        continue;
       const std::string& folder = options_.timeline_folder;
       const std::string timeline =
           folder.empty() ? "" : folder + '/' + label(problem) + '_' + mode_name(mode) + ".json";

@@ -27,6 +27,9 @@ constexpr std::array kStandardSweeps{
     "-r posv --uplo L -m gpu,solve -n 16384,25001",
     "-r gesv,posv -p d,z --uplo L -m gpu,solve -n 1,8,32,256,2048,4096,6000,8192,10000",
     "-r gesv -m gpu,solve --matrices svd --cond 1e1,1e3,1e5,1e6,3e6,1e7,1e9,1e12 -n 16384",
+    "-r geqrf -p s,d,c,z -m native -n 256,1024,2048,3333,8192,16384,1000000x64,100000x1000",
+    "-r geqrf -p s,d -m native -n 32768",
+    "-r gels,unmqr,ungqr -p s,d,c,z -m gpu -n 256,613,2047,8192,20000x1000",
     "-r gesv -m gpu,solve --matrices laplacian --cond 1e9,1e13 -n 16384",
 };
 
@@ -34,7 +37,8 @@ constexpr const char* kUsage = R"(Usage: gabbro_benchmark [SWEEP [+ SWEEP]...] [
 Times and checks Gabbro beside cuSOLVER and the GEMM ceiling. The exit status is 1 if a check fails.
 
 A sweep is any of these comma-separated lists, and runs all their combinations:
-  -r, --routines getrf,potrf,getrs,potrs  (getrf,potrf), and the whole solves gesv,posv
+  -r, --routines getrf,potrf,getrs,potrs  (getrf,potrf), the whole solves gesv,posv, and
+                                          geqrf,gels,unmqr,ungqr
   -p, --precisions s,d,c,z                (d)
   -m, --modes native,gpu,hybrid           of the factorisations (native,gpu); host and pinned for host memory;
                                           m and mgpu on MAGMA_NUM_GPUS devices; the whole solves also have
@@ -84,7 +88,7 @@ std::vector<Enum> read_named(Arguments& arguments, const std::string& choices, s
 
 void read_sweep_option(Arguments& arguments, Sweep& sweep) {
   if (arguments.is("-r --routines")) {
-    sweep.routines = arguments.values_from("getrf potrf getrs potrs gesv posv");
+    sweep.routines = arguments.values_from("getrf potrf getrs potrs gesv posv geqrf gels unmqr ungqr");
   } else if (arguments.is("-p --precisions")) {
     sweep.precisions = joined(arguments.values_from("s d c z"));
   } else if (arguments.is("-m --modes")) {

@@ -6,9 +6,7 @@
 #include "testing/matrices/generate.hpp"
 
 namespace gabbro::testing {
-namespace {
 
-/// A V with `length` rows such that |E V|_F estimates |E|_F. One column of it costs `cost` operations.
 Vectors make_probes(Index length, Index cost) {
   constexpr Index kAffordable = 1 << 21;
   if (length <= 1 || cost <= kAffordable / length) {
@@ -20,14 +18,14 @@ Vectors make_probes(Index length, Index cost) {
   return probe;
 }
 
-/// |expected - actual| / (n * first_norm * second_norm); 0 if nothing differs, even for an empty or zero
-/// matrix.
 double relative_error(Vectors expected, const Vectors& actual, Norm kind, Index n, double first_norm,
-                      double second_norm = 1) {
+                      double second_norm) {
   std::transform(expected.begin(), expected.end(), actual.begin(), expected.begin(), std::minus<>());
   const double residual = norm(std::move(expected), kind);
   return residual == 0 ? 0 : residual / second_norm / first_norm / static_cast<double>(n);
 }
+
+namespace {
 
 /// False if a pivot is not one that LAPACK could have chosen.
 bool swap_rows(Vectors& x, const int* pivots, Index count) {

@@ -10,6 +10,14 @@ namespace gabbro::testing {
 /// Made before a routine overwrites its input; called after it, it returns the error.
 using Check = std::function<double()>;
 
+/// A V with `length` rows such that |E V|_F estimates |E|_F. One column of it costs `cost` operations.
+Vectors make_probes(Index length, Index cost);
+
+/// |expected - actual| / (n * first_norm * second_norm); 0 if nothing differs, even for an empty or zero
+/// matrix.
+double relative_error(Vectors expected, const Vectors& actual, Norm kind, Index n, double first_norm,
+                      double second_norm = 1);
+
 /// |PA - LU|_F / (n |A|_F), or the same for A - L L^H, where both triangles of A must be filled.
 Check check_factors(Device& device, const Problem& problem);
 

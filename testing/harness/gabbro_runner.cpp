@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "testing/harness/device.hpp"
-#include "testing/harness/runners.hpp"
+#include "testing/harness/qr.hpp"
 
 namespace gabbro::testing {
 namespace {
@@ -196,6 +196,7 @@ std::string mode_name(Mode mode) {
 Runner gabbro_runner(const Problem& problem, Mode mode, Index block_size) {
   if (is_mixed(mode)) return mixed_runner(problem, mode);
   if (mode == Mode::m || mode == Mode::mgpu) return multi_device_runner(problem, mode);
+  if (problem.is_orthogonal()) return qr_runner(problem, mode);
   const auto call = std::make_shared<Call>(problem, mode == Mode::pinned ? Mode::host : mode, block_size);
   const auto finish = [call, name = routine_name(problem)] {
     require_success(call->info(), "run " + name);

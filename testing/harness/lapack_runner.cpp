@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "testing/harness/runners.hpp"
+#include "testing/harness/qr.hpp"
 
 namespace gabbro::testing {
 namespace {
@@ -33,6 +33,7 @@ Index solve(const Problem& problem) {
 }  // namespace
 
 Runner lapack_runner(const Problem& problem) {
+  if (problem.is_orthogonal()) return lapack_qr_runner(problem);
   const auto info = std::make_shared<Index>();
   const auto run = [problem, info] {
     *info = problem.factors() ? factor(problem) : 0;

@@ -56,6 +56,8 @@ class Call {
 
   Index block_size() const {
     const View& a = problem_.a;
+    if (problem_.is_orthogonal())
+      return call_for(a.precision, GABBRO_SDCZ(magma_get_, geqrf_nb), a.rows, a.cols);
     return is_cholesky() ? call_for(a.precision, GABBRO_SDCZ(magma_get_, potrf_nb), a.rows)
                          : call_for(a.precision, GABBRO_SDCZ(magma_get_, getrf_nb), a.rows, a.cols);
   }
@@ -78,7 +80,12 @@ class Call {
   void factor() {
     const View& a = problem_.a;
     const magma_uplo_t uplo = magma_uplo_const(problem_.uplo);
-    if (is_cholesky()) {
+    if (problem_.is_orthogonal()) {
+      dealt_
+          ? call(GABBRO_SDCZ(magma_, geqrf2_mgpu), ngpu_, a.rows, a.cols, parts(), ld_, problem_.tau, &info_)
+          : call(GABBRO_SDCZ(magma_, geqrf_m), ngpu_, a.rows, a.cols, a.data, a.ld, problem_.tau, nullptr,
+                 std::max<Index>(a.cols, 1), &info_);
+    } else if (is_cholesky()) {
       dealt_ ? call(GABBRO_SDCZ(magma_, potrf_mgpu), ngpu_, uplo, a.rows, parts(), ld_, &info_)
              : call(GABBRO_SDCZ(magma_, potrf_m), ngpu_, uplo, a.rows, a.data, a.ld, &info_);
     } else {

@@ -8,8 +8,9 @@
 
 namespace gabbro::testing {
 
-enum class Method { lu, lu_nopiv, cholesky };
-enum class Steps { factor, solve, both };
+enum class Method { lu, lu_nopiv, cholesky, qr, lq };
+/// For QR and LQ, `both` is least squares, `solve` multiplies B by Q's adjoint, and `generate` forms Q.
+enum class Steps { factor, solve, both, generate };
 
 struct Problem {
   Method method = Method::lu;
@@ -19,9 +20,11 @@ struct Problem {
   View a;                 ///< The matrix, or for Steps::solve its factors.
   View b;                 ///< The right-hand sides, which the solution overwrites.
   int* pivots = nullptr;  ///< On the host.
+  AnyPointer tau{};       ///< On the host.
 
-  bool factors() const { return steps != Steps::solve; }
-  bool solves() const { return steps != Steps::factor; }
+  bool factors() const { return steps == Steps::factor || steps == Steps::both; }
+  bool solves() const { return steps == Steps::solve || steps == Steps::both; }
+  bool is_orthogonal() const { return method >= Method::qr; }
   Index pivot_count() const { return std::min(a.rows, a.cols); }
 };
 

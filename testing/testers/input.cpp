@@ -16,7 +16,8 @@ Input make_typed_input(const Tester& tester, const TesterOptions& options, const
   a = is_file(matrix) ? read_matrix_market<T>(matrix)
                       : generate_matrix<T>(spec, tester.takes_any_shape() ? size.m : size.n, size.n, *seed);
   const bool solves = tester.steps == Steps::both || options.checking == Checking::by_solving;
-  b = generate_matrix<T>({"rand"}, a.rows(), solves ? options.nrhs : 0, *seed);
+  b = generate_matrix<T>({"rand"}, tester.is_orthogonal() ? std::max(a.rows(), a.cols()) : a.rows(),
+                         solves ? options.nrhs : 0, *seed);
   return {matrix, view_of(a), view_of(b), tester.is_cholesky() && (!is_file(matrix) || is_hermitian(a)),
           storage};
 }

@@ -69,6 +69,7 @@ class TestRun {
   std::optional<double> measure(const Input& input, Mode mode, Row& row) {
     const Trial trial = (takes_host_memory(mode) ? on_host_ : on_device_).make_trial(input, row.problem);
     const Runner runner = gabbro_runner(trial.problem, mode, options_.block_size);
+    row.problem.b = trial.problem.b;
     row.gabbro = stopwatch_.measure_gabbro(trial, runner, options_.timeline);
 
     std::optional<double> difference;
@@ -109,9 +110,10 @@ class TestRun {
     lapack.run();
     const Index lapack_info = lapack.finish();
     const std::string info = std::to_string(row.gabbro.info);
-    const std::string meaning = tester_.is_cholesky()
-                                    ? "the leading minor of order " + info + " is not positive definite"
-                                    : "U(" + info + "," + info + ") is exactly zero";
+    const std::string meaning =
+        tester_.is_cholesky()
+            ? "the leading minor of order " + info + " is not positive definite"
+            : (tester_.is_orthogonal() ? "R(" : "U(") + info + "," + info + ") is exactly zero";
     table_.print_note(routine_name(row.problem) + " returned info " + info + ": " + meaning +
                       "; LAPACK's info is " + std::to_string(lapack_info));
     return lapack_info <= 0 ? "failed" : tester_.is_cholesky() ? "indefinite" : "singular";

@@ -157,7 +157,7 @@ void fill_in_defaults(const Tester& tester, TesterOptions& options) {
   if (tester.steps == Steps::both) options.checking = Checking::usual;
   if (options.matrices.empty()) {
     const bool all_pivot = std::all_of(options.versions.begin(), options.versions.end(), [&](Index version) {
-      return tester.versions[version - 1].method == Method::lu;
+      return tester.versions[version - 1].method == Method::lu || tester.is_orthogonal();
     });
     options.matrices.emplace_back(all_pivot ? "rand" : "rand_dominant");
   }

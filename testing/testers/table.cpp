@@ -16,6 +16,8 @@ std::string rate_and_time(const Problem& problem, const std::optional<Result>& r
 }  // namespace
 
 const char* Table::backward_error_title() const {
+  if (tester_.is_orthogonal())
+    return tester_.steps == Steps::both ? "|A^H(B-AX)|, relative" : "|A-QR|, |I-Q^HQ|, rel.";
   if (tester_.steps == Steps::both) return "|B-AX|/(N*|A|*|X|)";
   if (options_.checking == Checking::by_solving) return "|Ax-b|/(N*|A|*|x|)";
   return tester_.is_cholesky() ? "|A-LL^H|/(N*|A|)" : "|PA-LU|/(N*|A|)";

@@ -25,6 +25,7 @@ std::string Version::description() const {
                                  "dhgesv_iteref_gpu or dshposv_gpu",
                                  "the expert call with FP16 updates",
                                  "gabbro_dsolve or gabbro_zsolve"};
+  if (method >= Method::qr && mode == Mode::gpu) return "gpu, every panel on the device";
   return mode_name(mode) + (method == Method::lu_nopiv ? " without pivoting, " : ", ") +
          kMeanings.at(static_cast<std::size_t>(mode));
 }
@@ -55,9 +56,30 @@ Tester find_tester(const std::string& name) {
       {"potrf_mgpu", {{cholesky, mgpu}}},
       {"posv_mgpu", {{cholesky, mgpu}}},
   };
-  for (const auto& [routine, versions] : routines) {
-    for (const Precision precision : {Precision::s, Precision::d, Precision::c, Precision::z}) {
-      if (name != "testing_" + (static_cast<char>(precision) + routine)) continue;
+  for (const Precision precision : {Precision::s, Precision::d, Precision::c, Precision::z}) {
+    const std::string start = std::string("testing_") + static_cast<char>(precision);
+    const std::string un = start + (is_complex(precision) ? "un" : "or");
+    const std::vector<Tester> orthogonal_testers{
+        {start + "geqrf", precision, Steps::factor, {{qr, host}}},
+        {start + "geqrf_gpu", precision, Steps::factor, {{qr, gpu}, {qr, native}, {qr, gpu}}},
+        {start + "geqrf_m", precision, Steps::factor, {{qr, m}}},
+        {start + "geqrf_mgpu", precision, Steps::factor, {{qr, mgpu}}},
+        {start + "gelqf", precision, Steps::factor, {{lq, host}}},
+        {start + "gelqf_gpu", precision, Steps::factor, {{lq, gpu}}},
+        {start + "gels", precision, Steps::both, {{qr, host}}},
+        {start + "gels_gpu", precision, Steps::both, {{qr, gpu}}},
+        {un + "mqr", precision, Steps::solve, {{qr, host}}},
+        {un + "mqr_gpu", precision, Steps::solve, {{qr, gpu}}},
+        {un + "mlq", precision, Steps::solve, {{lq, host}}},
+        {un + "gqr", precision, Steps::generate, {{qr, host}}},
+        {un + "gqr_gpu", precision, Steps::generate, {{qr, gpu}}},
+        {un + "glq", precision, Steps::generate, {{lq, host}}},
+    };
+    for (const Tester& tester : orthogonal_testers) {
+      if (tester.name == name) return tester;
+    }
+    for (const auto& [routine, versions] : routines) {
+      if (name != start + routine) continue;
       return {name, precision, routine.find("sv") == std::string::npos ? Steps::factor : Steps::both,
               versions};
     }

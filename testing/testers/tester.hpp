@@ -26,7 +26,8 @@ struct Tester {
   bool is_cholesky() const { return versions.front().method == Method::cholesky; }
   /// Epsilon of the factorisation's products, over that of its matrix.
   double coarseness() const { return is_half(versions.front().mode) ? 0x1p13 : 1; }
-  bool takes_any_shape() const { return steps == Steps::factor && !is_cholesky(); }
+  bool is_orthogonal() const { return versions.front().method >= Method::qr; }
+  bool takes_any_shape() const { return is_orthogonal() || (steps == Steps::factor && !is_cholesky()); }
 };
 
 /// Throws std::invalid_argument if no tester has this name.

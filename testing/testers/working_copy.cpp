@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "testing/harness/qr.hpp"
+
 namespace gabbro::testing {
 
 View WorkingCopy::allocate(Buffer& room, const View& like) const {
@@ -16,6 +18,14 @@ View WorkingCopy::hold(const View& a) {
 
 Trial WorkingCopy::make_trial(const Input& input, Problem problem) {
   problem.a = allocate(a_room_, input.a);
+  if (problem.is_orthogonal()) {
+    problem.b = allocate(b_room_, shape_of_b(problem, input.b.cols));
+    Trial trial = make_qr_trial(
+        device_, problem, [this, &input](const View& a) { device_.copy(input.a, a); },
+        [this, &input](const View& b) { device_.copy(input.b, b); });
+    if (options_.checking == Checking::none) trial.check = {};
+    return trial;
+  }
   problem.b = allocate(b_room_, input.b);
   // No swaps, so that LAPACK can solve with factors that were made without pivoting.
   pivots_.resize(problem.pivot_count());

@@ -2,6 +2,7 @@
 
 #include <cusolverDn.h>
 
+#include <array>
 #include <limits>
 #include <stdexcept>
 #include <vector>
@@ -10,6 +11,8 @@ namespace gabbro::testing {
 namespace {
 
 #define GABBRO_CUSOLVER(name) cusolverDnS##name, cusolverDnD##name, cusolverDnC##name, cusolverDnZ##name
+#define GABBRO_ORTHOGONAL(name) \
+  cusolverDnSor##name, cusolverDnDor##name, cusolverDnCun##name, cusolverDnZun##name
 
 void require(cusolverStatus_t status) {
   if (status != CUSOLVER_STATUS_SUCCESS)
@@ -40,16 +43,19 @@ class Cusolver final : public Peer {
   Cusolver() {
     require(cusolverDnCreate(&handle_));
     require(cusolverDnCreateParams(&params_));
+    if (cublasCreate(&blas_) != CUBLAS_STATUS_SUCCESS) throw std::runtime_error("cuBLAS cannot start");
   }
   Cusolver(const Cusolver&) = delete;
   Cusolver& operator=(const Cusolver&) = delete;
   ~Cusolver() override {
+    cublasDestroy(blas_);
     cusolverDnDestroyParams(params_);
     cusolverDnDestroy(handle_);
   }
 
   Result measure(Stopwatch& stopwatch, const Trial& trial) override {
     const Problem& problem = trial.problem;
+    if (problem.is_orthogonal()) return stopwatch.measure(trial, qr_runner(problem));
     std::optional<Result> legacy;
     if (problem.a.ld * std::max(problem.a.cols, problem.b.cols) <= std::numeric_limits<int>::max()) {
       try {
@@ -192,6 +198,57 @@ class Cusolver final : public Peer {
     return assemble("cuSOLVER 64-bit", problem, factor, solve, pivots, info);
   }
 
+  /// Least squares is geqrf, unmqr and cuBLAS's trsm.
+  Runner qr_runner(const Problem& problem) {
+    const View a = problem.a;
+    const View b = problem.b;
+    const Index k = problem.pivot_count();
+    if (problem.method == Method::lq || (problem.steps == Steps::both && a.rows < a.cols))
+      throw std::runtime_error("cuSOLVER has no LQ factorisation");
+    const auto call = [this, a](auto s, auto d, auto c, auto z, auto... arguments) {
+      require(call_for(a.precision, s, d, c, z, handle_, arguments...));
+    };
+    const std::size_t tau_bytes = k * element_size(a.precision);
+    const AnyPointer tau = pivots_.reserve(tau_bytes);
+    const cublasOperation_t adjoint = is_complex(a.precision) ? CUBLAS_OP_C : CUBLAS_OP_T;
+    std::array<int, 3> lengths{};
+    if (problem.factors())
+      call(GABBRO_CUSOLVER(geqrf_bufferSize), a.rows, a.cols, a.data, a.ld, lengths.data());
+    if (problem.solves())
+      call(GABBRO_ORTHOGONAL(mqr_bufferSize), CUBLAS_SIDE_LEFT, adjoint, b.rows, b.cols, k, a.data, a.ld, tau,
+           b.data, b.ld, &lengths[1]);
+    if (problem.steps == Steps::generate)
+      call(GABBRO_ORTHOGONAL(gqr_bufferSize), a.rows, k, k, a.data, a.ld, tau, &lengths[2]);
+    const int length = std::ranges::max(lengths);
+    const AnyPointer work = work_.reserve(static_cast<std::size_t>(length) * element_size(a.precision));
+    int* const info = cleared_infos();
+
+    const auto run = [=, this] {
+      if (problem.factors())
+        call(GABBRO_CUSOLVER(geqrf), a.rows, a.cols, a.data, a.ld, tau, work, length, info);
+      if (problem.solves())
+        call(GABBRO_ORTHOGONAL(mqr), CUBLAS_SIDE_LEFT, adjoint, b.rows, b.cols, k, a.data, a.ld, tau, b.data,
+             b.ld, work, length, info);
+      if (problem.steps == Steps::generate)
+        call(GABBRO_ORTHOGONAL(gqr), a.rows, k, k, a.data, a.ld, tau, work, length, info);
+      if (problem.steps != Steps::both) return;
+      alignas(16) Wide one;
+      store({{&one}, a.precision, 1, 1}, 0, 0, {1, 0});
+      call_for(a.precision, cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm, blas_, CUBLAS_SIDE_LEFT,
+               CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, k, b.cols, AnyPointer{&one}, a.data,
+               a.ld, b.data, b.ld);
+    };
+    const auto finish = [=]() -> Index {
+      copy_bytes(problem.tau.address, tau.address, tau_bytes);
+      int status = 0;
+      copy_bytes(&status, info, sizeof status);
+      return status;
+    };
+    return {.name = "cuSOLVER", .run = run, .finish = finish, .prepare = [=] {
+              copy_bytes(tau.address, problem.tau.address, tau_bytes);
+            }};
+  }
+
   /// Null, which asks cuSOLVER not to pivot, unless the method pivots. A solve gets the problem's pivots.
   template <class Pivot>
   Pivot* device_pivots(const Problem& problem) {
@@ -232,6 +289,7 @@ class Cusolver final : public Peer {
   }
 
   cusolverDnHandle_t handle_ = nullptr;
+  cublasHandle_t blas_ = nullptr;
   cusolverDnParams_t params_ = nullptr;
   Buffer work_{Memory::device};
   Buffer host_work_{Memory::host};
