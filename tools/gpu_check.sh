@@ -36,7 +36,8 @@ in_shards() {
 
 # racecheck is a thousand times slower than the kernels, so it takes small tests that reach each of them.
 racing=('KernelLuPanel.Ties*' 'KernelCholeskyPanel.TheFirst*' 'KernelSubstitute.'{Dominant,OneColumn,Tiles}'*'
-  'KernelProduct.Of*' 'KernelHalfUpdate.Nan*' 'Kernel'{Helpers,QrPanel,Rows,Residual,PointerArrays,Helpers}'.*' 'Refinement.Gmres*')
+  'KernelProduct.Of*' 'KernelHalfUpdate.Nan*' 'Refinement.Gmres*'
+  'Kernel'{Helpers,QrPanel,Rows,Residual,PointerArrays,Solvers,Plans,Batches}'.*')
 declare -A filters=([memcheck]='Kernel*:Refinement.Gmres*' [racecheck]=$(IFS=: && echo "${racing[*]}"))
 
 cores=$(nproc)

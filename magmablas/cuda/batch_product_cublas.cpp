@@ -5,15 +5,17 @@
 namespace gabbro::cuda {
 namespace {
 
-/// Up to this size a product is bound by memory, and not worth the making of a handle.
-constexpr int kLargestWithoutHandle = 16;
+/// Up to these sizes our kernels are as fast, and need no handle.
+constexpr int kLargestOwnGemm = 10;
+constexpr int kLargestOwnGemv = 16;
 
 template <Scalar T>
 bool cublas_has(const BatchProduct<T>& product) {
   if (product.is_hermitian() || !product.m.is_uniform() || product.k.largest == 0 || product.alpha == T{0})
     return false;
   return product.b.ld.largest > 0 && product.c.ld.largest > 0 &&
-         std::max({product.m.largest, product.n.largest, product.k.largest}) > kLargestWithoutHandle;
+         std::max({product.m.largest, product.n.largest, product.k.largest}) >
+             (product.n.largest == 1 ? kLargestOwnGemv : kLargestOwnGemm);
 }
 
 /// A borrowed handle is its owner's to set, so one that rounds to TF32 or has moved on is passed over.
