@@ -61,20 +61,32 @@ struct Reflect {
 };
 
 /// Unless they were rejected, stores a panel's rebuilt reflectors, and above them S * (first * second)^H.
+/// Each scalar is fitted to its rounded vector, so that the reflector is as unitary as Householder's.
 struct StoreRebuilt {
   /// The two Cholesky factors, and V below U.
   Columns first;
   Columns second;
   Columns rebuilt;
   Columns A;
+  Columns tau;
   const int* rejected;
 
   template <class Team>
   GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
     if (*rejected != 0) return;
     const auto store = [&](Index i, Entry entry) { A.set(i, col, entry); };
+    const Entry scalar = tau.get(col, 0);
+    double squares = 0;
     team.each(
-        col + 1, A.rows, [&](Index i) { return rebuilt.get(i, col); }, store);
+        col + 1, A.rows, [&](Index i) { return rebuilt.get(i, col); },
+        [&](Index i, Entry entry) {
+          store(i, entry);
+          squares += (entry * entry.conjugate()).re;
+        });
+    squares = 1 + team.sum(squares);
+    if (team.leads() && scalar.abs1() != 0)
+      tau.set(col, 0, scalar * (2 * scalar.re / ((scalar * scalar.conjugate()).re * squares)));
+
     // `each` repeats its reads, so the long sum is in the part that it does once.
     team.each(
         0, col + 1, [&](Index i) { return rebuilt.get(i, i).re >= 0 ? -1.0 : 1.0; },

@@ -16,9 +16,10 @@ class Orthogonal {
       : queue_(context.critical()),
         packed_(packed),
         tau_(context.matrix<T>(Memory::kDevice, packed.cols(), 1)),
+        // With no panels to wait for, splitting pays from half the order that a factorisation needs.
         math_(others < tuning<T>().qr_panel_width
                   ? UpdateMath::kStrict
-                  : choose_math<T>(queue_, UpdateMath::kDefault, packed.rows())),
+                  : choose_math<T>(queue_, UpdateMath::kDefault, 2 * packed.rows())),
         reflector_(context, packed.rows(),
                    std::clamp<Index>(packed.cols(), 1,
                                      tuning<T>().qr_apply_blocks.at(std::min(packed.rows(), others))),

@@ -63,7 +63,7 @@ class QrPanel {
 
     // These keep the device busy while the host hears the verdict.
     solve_triangular(queue_, transposed(upper(Q.rows(square))), transposed(Q.rows(below)));
-    refinement_operations<T>().run(queue_, steps::StoreRebuilt{first, second, Q, A, rejected}, A.cols());
+    refinement_operations<T>().run(queue_, steps::StoreRebuilt{first, second, Q, A, tau, rejected}, A.cols());
     backend().sync_event(judged.handle());
     return flags_.host(kRejected, 0) == 0;
   }
