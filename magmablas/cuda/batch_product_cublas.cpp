@@ -6,7 +6,7 @@ namespace gabbro::cuda {
 namespace {
 
 /// Up to these sizes our kernels are as fast, and need no handle.
-constexpr int kLargestOwnGemm = 10;
+constexpr int kLargestOwnGemm = 8;
 constexpr int kLargestOwnGemv = 16;
 
 template <Scalar T>
