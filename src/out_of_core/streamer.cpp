@@ -203,6 +203,7 @@ void Streamer<T>::pass_chunks() {
     std::optional<Event> caught_up{};
   };
   std::vector<MatrixView<T>> buffers;
+  buffers.reserve(kChunkBuffers * owners);
   for (Index k = 0; k < kChunkBuffers * owners; ++k)
     buffers.push_back(chunk_rooms_[k % owners].cut(rest_.rows(), chunk_width_, A_.is_transposed()));
   std::vector<Chunk> chunks;

@@ -48,6 +48,7 @@ void StripSolver<T>::solve(Transposition op, MatrixView<T> host_factors, std::ve
   while (rooms.size() < contexts_.size())
     rooms.emplace_back(*contexts_[rooms.size()], kBuffers * Room<T>::size_of(n, width));
   std::vector<MatrixView<T>> buffers;
+  buffers.reserve(kBuffers * contexts_.size());
   for (int k = 0; k < kBuffers * owners; ++k)
     buffers.push_back(rooms[static_cast<std::size_t>(k % owners)].cut(n, width));
 

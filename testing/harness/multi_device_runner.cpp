@@ -52,7 +52,7 @@ class Call {
 
   bool is_cholesky() const { return problem_.method == Method::cholesky; }
   bool by_rows() const { return is_cholesky() && problem_.uplo == 'L'; }
-  AnyPointer parts() { return {parts_.data()}; }
+  AnyPointer parts() { return {static_cast<void*>(parts_.data())}; }
 
   Index block_size() const {
     const View& a = problem_.a;

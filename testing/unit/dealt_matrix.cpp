@@ -9,7 +9,7 @@ namespace gabbro::testing::unit {
 int call_with_parts(Arguments& x, int m, const Dealing& dealing, const PartsCall& call) {
   std::vector<void*> pointers(MagmaMaxGPUs);
   if (m < 0 || x.n < 0 || x.lda < std::max(m, 1) || x.ngpu < 1 || dealing.block < 1)
-    return call({pointers.data()}, 0);
+    return call({static_cast<void*>(pointers.data())}, 0);
 
   // MAGMA's rule, written apart from the library's.
   const Index nb = std::min(dealing.block, std::max({m, x.n, 1}));
@@ -42,7 +42,7 @@ int call_with_parts(Arguments& x, int m, const Dealing& dealing, const PartsCall
     const DeviceScope scope(device);
     pointers[device] = on_devices.emplace_back(parts[device]).data();
   }
-  const int status = call({pointers.data()}, static_cast<int>(ld));
+  const int status = call({static_cast<void*>(pointers.data())}, static_cast<int>(ld));
   for (int device = 0; device < x.ngpu; ++device) parts[device] = on_devices[device].values();
 
   each_entry([&](void* whole, void* part) {
