@@ -69,12 +69,18 @@ bool try_openblas(MatrixView<T> A, std::span<int> pivots) {
 /// longer than a call's own checks here that the two together would lose to it.
 template <Index kPadded, class R>
 GABBRO_VECTORISED Index factor_in_vectors(MatrixView<R> L) {
+  constexpr Index kLanes = 64 / sizeof(R);
   alignas(64) std::array<std::array<R, kPadded>, kPadded> columns;
   for (Index k = 0; k < L.cols(); ++k) {
-    std::array<R, kPadded> sum{};
+    alignas(64) std::array<R, kPadded> sum{};
     for (Index j = 0; j < k; ++j) {
+      const R factor = columns[j][k];
+      // Whole vectors, unrolled, so that the sums stay in registers.
+#pragma GCC unroll 8
+      for (Index first = 0; first < kPadded; first += kLanes) {
 #pragma GCC unroll 1  // Unrolled, the loop is no longer recognised as a vector product.
-      for (Index i = 0; i < kPadded; ++i) sum[i] += columns[j][i] * columns[j][k];
+        for (Index lane = 0; lane < kLanes; ++lane) sum[first + lane] += columns[j][first + lane] * factor;
+      }
     }
     const R pivot = L(k, k) - sum[k];
     if (!(pivot > 0)) return k + 1;
@@ -112,8 +118,11 @@ Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
                     : device::potrf(device::Thread{}, device::upper(for_loops(A)));
   }
   if constexpr (!ComplexScalar<T>) {
-    if (A.rows() <= 16) return factor_in_vectors<16>(is_lower ? A : transposed(A));
-    if (A.rows() <= 32) return factor_in_vectors<32>(is_lower ? A : transposed(A));
+    const MatrixView<T> L = is_lower ? A : transposed(A);
+    if (A.rows() <= 16) return factor_in_vectors<16>(L);
+    if (A.rows() <= 32) return factor_in_vectors<32>(L);
+    if (A.rows() <= 48) return factor_in_vectors<48>(L);
+    if (A.rows() <= 64) return factor_in_vectors<64>(L);
   }
   const SerialIfThreaded serial(A.rows() * A.cols());
   const Index info =
