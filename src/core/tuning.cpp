@@ -120,6 +120,7 @@ constexpr Tuning kSingleComplex = with_split_updates(kComplex);
 constexpr Tuning kDoubleComplex = [] {
   Tuning values = kComplex;
   values.lu_blocks = {{{{8000, 512}, {4500, 256}, {3000, 128}, {0, 64}}}};
+  values.qr_apply_blocks = {{{{12000, 512}, {0, 256}}}};
   values.solve_leaf = 256;
   values.batch.small_solve_entries_of_many = 600;
   values.batch.cholesky_spread_per_member = 8;
