@@ -6,6 +6,7 @@
 //                                     Given the same `begin`, an index always goes to the same member.
 //   team.sum(x), team.largest(x)      combine the members' values in a fixed order, and give all the result.
 //   team.leads()                      is true for one member.
+//   Team::Sum                         is the type in which a member adds up a long column.
 
 #include <cstdint>
 

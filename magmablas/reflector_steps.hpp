@@ -76,14 +76,14 @@ struct StoreRebuilt {
     if (*rejected != 0) return;
     const auto store = [&](Index i, Entry entry) { A.set(i, col, entry); };
     const Entry scalar = tau.get(col, 0);
-    double squares = 0;
+    typename Team::Sum share = 0;
     team.each(
         col + 1, A.rows, [&](Index i) { return rebuilt.get(i, col); },
         [&](Index i, Entry entry) {
           store(i, entry);
-          squares += (entry * entry.conjugate()).re;
+          share += (entry * entry.conjugate()).re;
         });
-    squares = 1 + team.sum(squares);
+    const double squares = 1 + team.sum(share);
     if (team.leads() && scalar.abs1() != 0)
       tau.set(col, 0, scalar * (2 * scalar.re / ((scalar * scalar.conjugate()).re * squares)));
 

@@ -13,6 +13,8 @@ constexpr int kThreads = 512;
 constexpr int kWarps = kThreads / kWarpSize;
 
 struct ThreadBlock {
+  using Sum = double;
+
   template <class Read, class Use>
   __device__ static void each(Index begin, Index end, Read read, Use use) {
     constexpr int kInFlight = 4;

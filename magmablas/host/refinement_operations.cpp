@@ -6,10 +6,13 @@ namespace gabbro {
 namespace {
 
 struct OneThread {
+  /// It adds a whole column in turn, which in double would leave long reflectors visibly short of unitary.
+  using Sum = long double;
+
   static void each(Index begin, Index end, auto read, auto use) {
     for (Index i = begin; i < end; ++i) use(i, read(i));
   }
-  static double sum(double x) { return x; }
+  static double sum(Sum x) { return static_cast<double>(x); }
   static double largest(double x) { return x; }
   static bool leads() { return true; }
 };
