@@ -295,7 +295,7 @@ TEST_P(HostMemory, SmallProblemsGetRightWhatOpenBlasDoesNot) {
 }
 
 TEST_P(HostMemory, ADevicePointerIsRefused) {
-  attempt_call(route_named("getrf_gpu"), random(4, 4), {}, [&](Call& call) {
+  attempt_call(route_named("getrf_gpu"), random(64, 64), {}, [&](Call& call) {
     stderr_of([&] { route_named("getrf").call(call.arguments()); });
     require_info(call.arguments().info, -3);
     call.require_unchanged();
