@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the unit tests on the GPU with both sets of kernels, then compute-sanitizer on the kernels' tests.
-# Needs only the build folder's binaries, which may have been copied from another machine.
+# The build folder's binaries may have been copied from another machine.
 # Usage: tools/gpu_check.sh BUILD_FOLDER [tests] [memcheck] [racecheck]    (default: all three)
 # GABBRO_KERNELS picks one set of kernels, and KERNEL_TESTS replaces the sanitizer's GoogleTest filter.
 set -uo pipefail
@@ -13,6 +13,7 @@ fi
 shift
 (($#)) || set -- tests memcheck racecheck
 export GABBRO_BACKEND=cuda PATH=$PATH:/usr/local/cuda/bin
+export GABBRO_TEST_MATRICES=${GABBRO_TEST_MATRICES:-$(dirname "$0")/../examples/matrices}
 
 logs=$(mktemp -d)
 trap 'rm -r "$logs"' EXIT
@@ -46,8 +47,9 @@ for check in "$@"; do
   case $check in
     tests) command=($(((cores + 2) / 3)) env OPENBLAS_NUM_THREADS=3 "$binary") ;;
     memcheck | racecheck)
-      command=("$cores" env OPENBLAS_NUM_THREADS=1 compute-sanitizer --tool "$check" --error-exitcode 1 "$binary"
-        "--gtest_filter=${KERNEL_TESTS:-${filters[$check]}}")
+      # A narrow filter leaves some shards with no test, and so with no CUDA call.
+      command=("$cores" env OPENBLAS_NUM_THREADS=1 compute-sanitizer --tool "$check" --error-exitcode 1
+        --require-cuda-init no "$binary" "--gtest_filter=${KERNEL_TESTS:-${filters[$check]}}")
       ;;
     *) echo "Unknown check '$check': it takes tests, memcheck or racecheck" >&2 && exit 2 ;;
   esac
