@@ -37,6 +37,12 @@ class StagingBuffer {
   MatrixView<HalfChunk> packed_;
 };
 
+/// For operands that already lie as a strict product takes them fastest, which then needs no buffer.
+template <Scalar T>
+StagingBuffer<T> staging_for(Context& context, UpdateMath math, Index rows, Index depth) {
+  return math == UpdateMath::kStrict ? StagingBuffer<T>() : StagingBuffer<T>(context, math, rows, depth);
+}
+
 /// C -= A * transposed(B), for operands that were staged for the same arithmetic.
 template <Scalar T>
 void update(Queue& queue, const UpdateOperand<T>& A, const UpdateOperand<T>& B, MatrixView<T> C);

@@ -19,24 +19,20 @@ using device::Divisor;
 using device::from_real;
 using device::in_quick_range;
 using device::kAllLanes;
+using device::kIsComplex;
+using device::kIsDouble;
 using device::kWarpSize;
 using device::multiply_add;
 using device::pivot_scale;
 using device::quick_reciprocal;
-using device::quick_rsqrt;
-using device::range_scale;
 using device::real;
+using device::RealPart;
 using device::select;
 using device::size_bits;
 
 template <class T>
 struct Traits {
   using Device = T;
-  using Real = T;
-};
-template <class R>
-struct Traits<Complex<R>> {
-  using Real = R;
 };
 template <class R>
 struct Traits<std::complex<R>> {
@@ -50,12 +46,6 @@ struct Traits<const T> {
 /// The kernels' type for one of the library's scalars.
 template <class T>
 using DeviceScalar = typename Traits<T>::Device;
-template <class T>
-using RealPart = typename Traits<T>::Real;
-template <class T>
-constexpr bool kIsComplex = !std::is_same_v<T, RealPart<T>>;
-template <class T>
-constexpr bool kIsDouble = std::is_same_v<RealPart<T>, double>;
 
 template <class R>
 __device__ bool is_normal(R size) {

@@ -1,5 +1,6 @@
 #include "magmablas/batch_product.hpp"
 #include "magmablas/cuda/cublas_types.hpp"
+#include "magmablas/cuda/handle_loan.hpp"
 #include "runtime/cuda_queue.hpp"
 
 namespace gabbro::cuda {
@@ -22,13 +23,7 @@ bool cublas_has(const BatchProduct<T>& product) {
 bool handle_serves(CudaQueue& queue) {
   if (&queue == &backend().default_queue()) return false;        // Threads share it.
   if (!queue.has_cublas() && queue.is_captured()) return false;  // Making one allocates.
-  cudaStream_t stream = nullptr;
-  cublasMath_t math{};
-  cublasPointerMode_t scalars{};
-  check(cublasGetStream(queue.cublas(), &stream));
-  check(cublasGetMathMode(queue.cublas(), &math));
-  check(cublasGetPointerMode(queue.cublas(), &scalars));
-  return stream == queue.stream() && math == CUBLAS_DEFAULT_MATH && scalars == CUBLAS_POINTER_MODE_HOST;
+  return HandleSettings::of(queue.cublas()) == HandleSettings::ours(queue);
 }
 
 template <class T>

@@ -121,16 +121,6 @@ __device__ inline void record_info(int& info, int first, int failed) {
   if (first == 0 || (failed != 0 && info == 0)) info = failed == 0 ? 0 : first + failed;
 }
 
-inline Index shared_bytes_per_block(const CudaQueue& queue) {
-  static PerDevice<int> bytes;
-  return bytes.get(queue, [&] { return device_attribute(queue, cudaDevAttrMaxSharedMemoryPerBlockOptin); });
-}
-
-inline int multiprocessors(const CudaQueue& queue) {
-  static PerDevice<int> count;
-  return count.get(queue, [&] { return device_attribute(queue, cudaDevAttrMultiProcessorCount); });
-}
-
 /// The grid for for_each_member. With mixed sizes most blocks may find nothing to do, so there are fewer.
 template <class T>
 Grid member_grid(const CudaQueue& queue, const Batch<T>& batch, int parts, int warps,

@@ -19,7 +19,7 @@ using BatchTile = SharedTile<T, kTileRows, kBatchPanel<T>>;
 
 template <class T>
 __device__ void fetch_entry(const T& from, T& to) {
-  start_copy<sizeof(T)>(static_cast<unsigned>(__cvta_generic_to_shared(&to)), &from, true);
+  start_copy<sizeof(T)>(shared_address(&to), &from, true);
 }
 
 __device__ inline void finish_copies() {

@@ -36,6 +36,16 @@ inline int device_attribute(const CudaQueue& queue, cudaDeviceAttr attribute) {
   return value;
 }
 
+inline Index shared_bytes_per_block(const CudaQueue& queue) {
+  static PerDevice<int> bytes;
+  return bytes.get(queue, [&] { return device_attribute(queue, cudaDevAttrMaxSharedMemoryPerBlockOptin); });
+}
+
+inline int multiprocessors(const CudaQueue& queue) {
+  static PerDevice<int> count;
+  return count.get(queue, [&] { return device_attribute(queue, cudaDevAttrMultiProcessorCount); });
+}
+
 /// Loads a kernel and lifts its limits. Returns whether it was compiled with Hopper's instructions.
 template <auto Kernel>
 bool prepare(const CudaQueue& queue) {

@@ -61,7 +61,7 @@ std::optional<Spread> choose_spread(const CudaQueue& queue, Index rows) {
                                     tuned.panel_cluster_block_rows);
     if (spread) return spread;
   }
-  const Index blocks = std::min(device_attribute(queue, cudaDevAttrMultiProcessorCount), kMostGridBlocks);
+  const Index blocks = std::min(multiprocessors(queue), kMostGridBlocks);
   return spread_over(Residency::kCooperative, blocks, rows, tuned.panel_grid_block_rows);
 }
 
@@ -100,7 +100,7 @@ void factor_lu_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output) {
   // Not every GPU with clusters has the shared memory for the widest sub-panels.
   const int shared_bytes = sizeof(typename PanelOf<D, 1, true>::Shared);
   if (cluster && spread.rows_per_block <= tuning<T>().panel_one_row_threads &&
-      shared_bytes <= device_attribute(queue, cudaDevAttrMaxSharedMemoryPerBlockOptin)) {
+      shared_bytes <= shared_bytes_per_block(queue)) {
     launcher = launch_panel<D, 1, true>;
   }
   launcher(queue, strided(A), output, spread);

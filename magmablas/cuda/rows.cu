@@ -92,7 +92,7 @@ void swap_rows(CudaQueue& queue, MatrixView<T> A, const int* pivots, Range steps
                                                 narrow(cols_per_block));
   };
   constexpr int kLargeGroup = 4 * kSwapGroup;
-  const Index multiprocessors = device_attribute(queue, cudaDevAttrMultiProcessorCount);
+  const Index multiprocessors = cuda::multiprocessors(queue);
   const Index rows = A.rows() - steps.begin;
   if (steps.size() > kSwapGroup && rows <= 2 * kLargeGroup && A.cols() > 64 * multiprocessors) {
     // Each group would pass over most of a short, wide matrix.

@@ -62,7 +62,7 @@ bool multiply_small_triangle(CudaQueue& queue, MatrixView<T> L) {
   // Two blocks fit in the shared memory of any multiprocessor, and Hopper's holds four.
   const int resident =
       device_attribute(queue, cudaDevAttrComputeCapabilityMajor) == 9 ? kBlocksPerMultiprocessor : 2;
-  if (blocks > Index{resident} * device_attribute(queue, cudaDevAttrMultiProcessorCount)) return false;
+  if (blocks > Index{resident} * multiprocessors(queue)) return false;
   launch<triangle_product_kernel<DeviceScalar<T>>>(queue, {blocks, kThreads, 0, Residency::kCooperative},
                                                    strided(L));
   return true;

@@ -4,6 +4,7 @@
 #include "magmablas/batched_operations.hpp"
 
 #include "gabbro/device/solvers.h"
+#include "magmablas/host/assign.hpp"
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/cholesky_panel.hpp"
 #include "magmablas/host/lu_panel.hpp"
@@ -27,13 +28,6 @@ device::Matrix<T> in_kernel(MatrixView<T> A) {
           static_cast<int>(A.row_stride()),
           static_cast<int>(A.col_stride()),
           A.is_conjugated()};
-}
-
-template <class T, class Entry>
-void assign(MatrixView<T> matrix, Entry entry) {
-  for (Index col = 0; col < matrix.cols(); ++col) {
-    for (Index row = 0; row < matrix.rows(); ++row) matrix(row, col) = entry(row, col);
-  }
 }
 
 template <Scalar T>

@@ -2,6 +2,7 @@
 
 #include "core/tuning.hpp"
 #include "magmablas/blas_forms.hpp"
+#include "magmablas/host/assign.hpp"
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/cholesky_panel.hpp"
 #include "magmablas/host/lu_panel.hpp"
@@ -12,13 +13,6 @@ namespace {
 
 void record_failure(PanelOutput output, Index panel_info) {
   if (panel_info != 0 && *output.info == 0) *output.info = static_cast<int>(output.offset + panel_info);
-}
-
-template <class T, class Entry>
-void assign(MatrixView<T> target, Entry entry) {
-  for (Index j = 0; j < target.cols(); ++j) {
-    for (Index i = 0; i < target.rows(); ++i) target(i, j) = entry(i, j);
-  }
 }
 
 /// False if the result must not be used.

@@ -26,11 +26,8 @@ void trsm(const BatchedCall::Entry& entry, magma_side_t side, magma_uplo_t uplo,
           magma_diag_t diag, SizeArgument m, SizeArgument n, C alpha, MatrixArgument<const C> A,
           MatrixArgument<C> B) {
   BatchedCall::run(entry, [&](BatchedCall& call) {
-    require(side == MagmaLeft || side == MagmaRight, 1, "side", side);
-    const TriangularForm form{side == MagmaLeft ? Side::kLeft : Side::kRight, require_triangle(2, uplo),
-                              require_transposition(3, trans),
-                              diag == MagmaUnit ? Diagonal::kUnit : Diagonal::kStored};
-    require(diag == MagmaUnit || diag == MagmaNonUnit, 4, "diag", diag);
+    const TriangularForm form{require_side(1, side), require_triangle(2, uplo),
+                              require_transposition(3, trans), require_diagonal(4, diag)};
     const Extent& order = side == MagmaLeft ? m : n;
     call.check_size(5, "m", m);
     call.check_size(6, "n", n);

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "api/runtime_door.hpp"
+#include "api/solver_call.hpp"
 #include "runtime/host_queue.hpp"
 
 #ifdef MAGMA_HAVE_CUDA
@@ -44,18 +45,10 @@ Op update_op(magma_trans_t trans) {
 void check_argument(int /*position*/, const auto& /*unchecked*/) {}
 void check_argument(int position, Count count) { require(count.valid, position, count.name, count.value); }
 void check_argument(int position, Op op) { require(op.valid, position, "trans", op.value); }
-void check_argument(int position, magma_trans_t trans) {
-  require(trans >= MagmaNoTrans && trans <= MagmaConjTrans, position, "trans", trans);
-}
-void check_argument(int position, magma_uplo_t uplo) {
-  require(uplo == MagmaLower || uplo == MagmaUpper, position, "uplo", uplo);
-}
-void check_argument(int position, magma_diag_t diag) {
-  require(diag == MagmaUnit || diag == MagmaNonUnit, position, "diag", diag);
-}
-void check_argument(int position, magma_side_t side) {
-  require(side == MagmaLeft || side == MagmaRight, position, "side", side);
-}
+void check_argument(int position, magma_trans_t trans) { require_transposition(position, trans); }
+void check_argument(int position, magma_uplo_t uplo) { require_triangle(position, uplo); }
+void check_argument(int position, magma_diag_t diag) { require_diagonal(position, diag); }
+void check_argument(int position, magma_side_t side) { require_side(position, side); }
 
 // MAGMA's options have CBLAS's values.
 auto for_cblas(const auto& same) { return same; }

@@ -36,12 +36,11 @@ magma_int_t on_triangle(const char* routine, Job job, Pointer pointer, magma_upl
                         MatrixView<T> A, magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     const Triangle triangle = require_triangle(1, uplo);
-    require(diag == MagmaUnit || diag == MagmaNonUnit, 2, "diag", diag);
+    const Diagonal diagonal = require_diagonal(2, diag);
     check_square(job == Job::kTrtri ? 3 : 2, A);
     if (!call.start(A.rows(), A.cols())) return;
     const bool in_place = pointer == Pointer::kDevice || backend().is_device_memory(A.data());
     const MatrixView<T> dA = in_place ? A : device_copy<T>(call.context(), A, triangle);
-    const Diagonal diagonal = diag == MagmaUnit ? Diagonal::kUnit : Diagonal::kStored;
     if (call.report_info(run_job(call.context(), job, triangle, diagonal, dA)) && !in_place)
       Courier(call.contexts()).carry(Direction::kToHost, A, 0, dA, triangle).wait();
   });

@@ -111,7 +111,7 @@ template <class T>
 magma_int_t multiply(const char* routine, Form form, Where where, magma_side_t side, magma_trans_t trans,
                      MatrixView<T> A, const T* tau, MatrixView<T> C, Work<T> work, magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
-    require(side == MagmaLeft || side == MagmaRight, 1, "side", side);
+    const Side from = require_side(1, side);
     const bool adjoined = require_adjoint<T>(2, trans);
     require_size(3, "m", C.rows());
     require_size(4, "n", C.cols());
@@ -128,7 +128,7 @@ magma_int_t multiply(const char* routine, Form form, Where where, magma_side_t s
     const Resident<T> dC(call.context(), C, where);
     Orthogonal<T> Q(call.context(), form == Form::kQr ? packed : adjoint(packed), others);
     Q.take_scalars(tau);
-    Q.apply(side == MagmaLeft ? Side::kLeft : Side::kRight, adjoined != (form == Form::kLq), dC.view());
+    Q.apply(from, adjoined != (form == Form::kLq), dC.view());
     dC.give_back();
   });
 }

@@ -29,6 +29,16 @@ Transposition require_transposition(int position, magma_trans_t trans) {
   return trans == MagmaTrans ? Transposition::kTranspose : Transposition::kAdjoint;
 }
 
+Side require_side(int position, magma_side_t side) {
+  require(side == MagmaLeft || side == MagmaRight, position, "side", side);
+  return side == MagmaLeft ? Side::kLeft : Side::kRight;
+}
+
+Diagonal require_diagonal(int position, magma_diag_t diag) {
+  require(diag == MagmaUnit || diag == MagmaNonUnit, position, "diag", diag);
+  return diag == MagmaUnit ? Diagonal::kUnit : Diagonal::kStored;
+}
+
 PanelPlace require_mode(int position, magma_mode_t mode) {
   require(mode == MagmaHybrid || mode == MagmaNative, position, "mode", mode);
   return mode == MagmaHybrid ? PanelPlace::kCpu : PanelPlace::kDevice;

@@ -23,6 +23,8 @@ struct WorkArguments {
 
 Triangle require_triangle(int position, magma_uplo_t uplo);
 Transposition require_transposition(int position, magma_trans_t trans);
+Side require_side(int position, magma_side_t side);
+Diagonal require_diagonal(int position, magma_diag_t diag);
 PanelPlace require_mode(int position, magma_mode_t mode);
 /// `ngpu` is always the first argument.
 int require_devices(Index ngpu);

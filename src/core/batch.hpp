@@ -71,8 +71,6 @@ struct Batch {
 template <class T>
 using ConstBatch = Batch<const std::type_identity_t<T>>;
 
-enum class Side : std::uint8_t { kLeft, kRight };
-
 /// BLAS's description of a triangular solve. `triangle` is the stored one, before the transposition.
 struct TriangularForm {
   Side side = Side::kLeft;

@@ -51,6 +51,12 @@ inline std::vector<Range> pieces(Range range, Index size) {
   return all;
 }
 
+inline std::vector<Range> pieces_from_last(Range range, Index size) {
+  std::vector<Range> all = pieces(range, size);
+  std::reverse(all.begin(), all.end());
+  return all;
+}
+
 enum class Dealt : std::uint8_t { kColumns, kRows };
 
 /// A matrix whose columns, or rows, are dealt to the owners of its parts.

@@ -106,6 +106,7 @@ using ConstView = MatrixView<const std::type_identity_t<T>>;
 
 enum class Triangle : std::uint8_t { kLower, kUpper };
 enum class Diagonal : std::uint8_t { kStored, kUnit };
+enum class Side : std::uint8_t { kLeft, kRight };
 
 constexpr Triangle opposite(Triangle triangle) {
   return triangle == Triangle::kLower ? Triangle::kUpper : Triangle::kLower;

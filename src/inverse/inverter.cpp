@@ -4,16 +4,11 @@
 #include "lu/row_permuter.hpp"
 #include "magmablas/entry_map.hpp"
 #include "magmablas/operations.hpp"
+#include "triangular/diagonal.hpp"
 #include "triangular/solve.hpp"
 
 namespace gabbro {
 namespace {
-
-std::vector<Range> pieces_from_last(Range range, Index size) {
-  std::vector<Range> all = pieces(range, size);
-  std::reverse(all.begin(), all.end());
-  return all;
-}
 
 /// Moves a band of `source` to `target`, and leaves zeros both in its place and around it.
 template <class T>
@@ -38,26 +33,17 @@ typename Inverter<T>::Panel Inverter<T>::take_panel() {
   const Index n = A_.rows();
   const Index width = std::min(n, std::max(block_, product_block_));
   const UpdateMath math = choose_math<T>(queue_, UpdateMath::kDefault, n);
-  // Strict products are at their fastest on a panel as it is.
-  return {context_.matrix<T>(Memory::kDevice, n, width),
-          math == UpdateMath::kStrict ? StagingBuffer<T>() : StagingBuffer<T>(context_, math, n, width)};
-}
-
-template <Scalar T>
-Index Inverter<T>::first_zero_on_diagonal() {
-  const Index n = A_.rows();
-  const MatrixView<T> diagonal = context_.matrix<T>(Memory::kPinned, n, 1);
-  map_entries(queue_, {{transposed(MatrixView<T>(A_.data(), 1, n, A_.ld() + 1)), diagonal}});
-  queue_.sync();
-  const Index zero = std::find(diagonal.data(), diagonal.data() + n, T{0}) - diagonal.data();
-  return zero == n ? 0 : zero + 1;
+  return {context_.matrix<T>(Memory::kDevice, n, width), staging_for<T>(context_, math, n, width)};
 }
 
 // Right-looking substitution in X * A = I. Each block row of A moves out as it is reached, which makes room
 // for that of the right-hand side.
 template <Scalar T>
 Index Inverter<T>::invert_triangle(Triangle triangle, Diagonal diagonal) {
-  if (const Index info = diagonal == Diagonal::kUnit ? 0 : first_zero_on_diagonal(); info != 0) return info;
+  if (diagonal == Diagonal::kStored) {
+    const MatrixView<T> room = context_.matrix<T>(Memory::kPinned, A_.rows(), 1);
+    if (const Index info = first_zero_on_diagonal<T>(queue_, A_, room); info != 0) return info;
+  }
   const bool is_lower = triangle == Triangle::kLower;
   const Index n = A_.rows();
   for (const Range current : is_lower ? pieces_from_last({0, n}, block_) : pieces({0, n}, block_)) {

@@ -32,7 +32,6 @@ class Inverter {
   };
 
   Panel take_panel();
-  Index first_zero_on_diagonal();
   void solve_with_unit_lower();
 
   Context& context_;

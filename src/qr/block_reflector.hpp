@@ -8,14 +8,6 @@
 
 namespace gabbro {
 
-enum class Side : std::uint8_t { kLeft, kRight };
-
-/// Strict products take QR's operands as they are.
-template <Scalar T>
-StagingBuffer<T> staging_for(Context& context, UpdateMath math, Index rows, Index depth) {
-  return math == UpdateMath::kStrict ? StagingBuffer<T>() : StagingBuffer<T>(context, math, rows, depth);
-}
-
 /// Room for the products of a block reflector with some rows or columns, a row of it for each.
 template <Scalar T>
 struct Coefficients {

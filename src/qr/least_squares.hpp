@@ -1,6 +1,7 @@
 #pragma once
 
 #include "qr/orthogonal.hpp"
+#include "triangular/diagonal.hpp"
 #include "triangular/solve.hpp"
 
 namespace gabbro {
@@ -23,12 +24,7 @@ class LeastSquaresSolver {
   /// which leaves B as it was.
   Index solve(const T* tau, bool adjoined) {
     const auto [top, rest] = B_.all_rows().split_after(R_.order());
-    operations<T>().copy(queue_,
-                         transposed(ConstView<T>(R_.matrix.data(), 1, top.size(), R_.matrix.ld() + 1)),
-                         diagonal_, nullptr);
-    queue_.sync();
-    const T* const zero = std::find(diagonal_.data(), diagonal_.data() + top.size(), T{0});
-    if (zero != diagonal_.data() + top.size()) return zero - diagonal_.data() + 1;
+    if (const Index info = first_zero_on_diagonal<T>(queue_, R_.matrix, diagonal_); info != 0) return info;
 
     Q_.take_scalars(tau);
     if (adjoined) {

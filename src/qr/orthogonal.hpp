@@ -41,9 +41,7 @@ class Orthogonal {
         refinement_operations<T>().run(queue_, steps::SetIdentity{Q.cols(cols), cols.begin}, cols.size());
     };
     set_identity({packed_.cols(), Q.cols()});
-    std::vector<Range> blocks = pieces(packed_.all_cols(), reflector_.width());
-    std::ranges::reverse(blocks);
-    for (const Range block : blocks) {
+    for (const Range block : pieces_from_last(packed_.all_cols(), reflector_.width())) {
       const Range reach{block.begin, Q.rows()};
       reflector_.form(queue_, packed_(reach, block), tau_.rows(block));
       set_identity(block);
