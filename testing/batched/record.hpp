@@ -1,9 +1,8 @@
 /// A finished row of the batched testers or benchmark, and its CSV form.
 #pragma once
 
-#include <cstdio>
-
 #include "testing/batched/workload.hpp"
+#include "testing/harness/report.hpp"
 
 namespace gabbro::testing::batched {
 
@@ -37,11 +36,8 @@ class RecordWriter {
   void write(const Record& record);
 
  private:
-  void write_line(const std::string& line);
-
-  std::string path_;
+  LineFile file_;
   std::string backend_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
 }  // namespace gabbro::testing::batched

@@ -63,7 +63,7 @@ Tester counterpart(const std::string& name, const Job& job) {
                                                                                  : Method::lu_nopiv;
   const bool has_second = Variant{job.routine, form_of(job, 2), job.pivoting}.exists();
   return {name, job.precision, only_factors(job.routine) ? Steps::factor : Steps::both,
-          std::vector<Version>(has_second ? 2 : 1, {method, Mode::gpu})};
+          std::vector<Version>(has_second ? 2 : 1, {method, Mode::gpu}), "32:512:32"};
 }
 
 class TestRun {
@@ -225,28 +225,19 @@ class TestRun {
   int failures_ = 0;
 };
 
-int run_tester(const std::string& name, std::vector<std::string> words) {
+int run_tester(const std::string& name, const std::vector<std::string>& words) {
   Job job = find_job(name);
-  job.count = 300;
-  bool has_sizes = false;
-  // The other testers' parser checks these and passes over them.
-  for (Arguments arguments(words); arguments.next_option();) {
-    if (arguments.is("-SR -DU") && job.routine == Routine::trsm)
-      arguments.fail("this tester solves from the left, with a stored diagonal");
-    has_sizes = has_sizes || arguments.is("-n -N --range");
-    if (arguments.is("--batch")) {
-      job.count = static_cast<int>(arguments.to_integer(arguments.value(), 1));
-    } else if (arguments.has_value()) {
-      arguments.value();
-    }
-  }
-  if (!has_sizes) words.insert(words.begin(), {"-n", "32:512:32"});
   const Tester tester = counterpart(name, job);
   TesterOptions options = parse_tester_options(tester, words);
+  if (job.routine == Routine::trsm && (options.right_side || options.unit_diagonal)) {
+    throw std::invalid_argument(std::string(options.right_side ? "-SR" : "-DU") +
+                                ": this tester solves from the left, with a stored diagonal");
+  }
   if (options.help) {
     std::printf("Usage: %s%s", name.c_str(), kUsage);
     return 0;
   }
+  job.count = static_cast<int>(options.batch);
   job.trans = options.trans;
   job.nrhs = static_cast<int>(options.nrhs);
   job.align = static_cast<int>(options.align);

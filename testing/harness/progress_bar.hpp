@@ -13,7 +13,7 @@ namespace gabbro::testing {
 /// that is a terminal, and erases it at the end.
 class ProgressBar {
  public:
-  explicit ProgressBar(double patience_seconds = 0.5) : patience_(patience_seconds) {
+  ProgressBar() {
     if (isatty(STDERR_FILENO) != 0) gabbro_set_progress(report, this);
   }
   ProgressBar(const ProgressBar&) = delete;
@@ -31,7 +31,7 @@ class ProgressBar {
     last_fraction_ = fraction;
     const auto percent = static_cast<int>(100 * fraction);
     if (percent == 100) return erase();
-    if (percent == shown_ || magma_wtime() - started_ < patience_) return;
+    if (percent == shown_ || magma_wtime() - started_ < kPatienceSeconds) return;
     shown_ = percent;
     std::fprintf(stderr, "\r[%-50s] %2d%%", std::string(percent / 2, '#').c_str(), percent);
   }
@@ -41,7 +41,8 @@ class ProgressBar {
     shown_ = -1;
   }
 
-  double patience_;
+  static constexpr double kPatienceSeconds = 0.5;
+
   double started_ = 0;
   double last_fraction_ = 1;
   int shown_ = -1;

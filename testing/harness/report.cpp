@@ -86,20 +86,23 @@ std::string cell(const char* format, std::optional<double> value) {
 }
 
 CsvWriter::CsvWriter(const std::string& path, std::string backend)
-    : path_(path), backend_(std::move(backend)) {
-  if (path != "-") file_.open(path);
+    : file_(path), backend_(std::move(backend)) {
   std::string titles;
   for (const auto& [title, value] : fields({}, backend_)) titles += ',' + title;
-  write_line(titles.substr(1));
+  file_.write(titles.substr(1));
 }
 
 void CsvWriter::write(const Row& row) {
   std::string values;
   for (const auto& [title, value] : fields(row, backend_)) values += ',' + value;
-  write_line(values.substr(1));
+  file_.write(values.substr(1));
 }
 
-void CsvWriter::write_line(const std::string& line) {
+LineFile::LineFile(const std::string& path) : path_(path) {
+  if (path != "-") file_.open(path);
+}
+
+void LineFile::write(const std::string& line) {
   std::ostream& out = path_ == "-" ? std::cout : file_;
   if (!(out << line << '\n' << std::flush))
     throw std::runtime_error(path_ + ": cannot write: " + std::strerror(errno));

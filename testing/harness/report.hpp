@@ -34,6 +34,18 @@ double teraflops(const Problem& problem, double seconds);
 /// `value` by a printf `format` for one double; if there is none, "---" in the same width.
 std::string cell(const char* format, std::optional<double> value);
 
+/// A text file that is flushed line by line; "-" is standard output.
+class LineFile {
+ public:
+  explicit LineFile(const std::string& path);
+  /// Throws std::runtime_error if the file cannot be written.
+  void write(const std::string& line);
+
+ private:
+  std::string path_;
+  std::ofstream file_;
+};
+
 /// The same columns for the testers and the benchmark, flushed row by row.
 class CsvWriter {
  public:
@@ -42,11 +54,8 @@ class CsvWriter {
   void write(const Row& row);
 
  private:
-  void write_line(const std::string& line);
-
-  std::string path_;
+  LineFile file_;
   std::string backend_;
-  std::ofstream file_;
 };
 
 }  // namespace gabbro::testing

@@ -175,8 +175,7 @@ double inversion_error(Device& device, const Inversion& problem, Residual side) 
   const auto size = [&](const Operand& operand) { return norm(device, operand, Norm::frobenius); };
   const auto distance = [&](Vectors expected, const Operand& left, const Operand& right) {
     const Vectors actual = multiply(device, left, multiply(device, right, probe));
-    for (Index i = 0; i < x.rows; ++i) expected(i, 0) -= actual(i, 0);
-    return norm(expected, Norm::frobenius) / norm(probe, Norm::frobenius);
+    return relative_error(std::move(expected), actual, Norm::frobenius, 1, norm(probe, Norm::frobenius));
   };
 
   // An upper triangle is seen through its adjoint, which swaps the sides.

@@ -170,10 +170,9 @@ int run_program(const std::string& name, const std::vector<std::string>& words) 
     throw std::invalid_argument("it has no --csv or --timeline");
   if (options.block_size != 0) setenv("GABBRO_BLOCK_SIZE", std::to_string(options.block_size).c_str(), 1);
 
-  const bool unit_diagonal = std::find(words.begin(), words.end(), "-DU") != words.end();
   Sweep sweep(options, name == kBenchmark);
   for (const auto& [tester, routine] : chosen)
-    sweep.run(tester, routine, unit_diagonal && routine == Routine::trtri);
+    sweep.run(tester, routine, options.unit_diagonal && routine == Routine::trtri);
   return sweep.finish();
 }
 

@@ -9,7 +9,6 @@ namespace gabbro::testing {
 namespace {
 
 constexpr Index kMostSizes = 1050;
-constexpr const char* kDefaultSizes = "1088:10304:1024";
 
 constexpr const char* kUsage = R"(
 Times and checks one routine. The exit status is the number of runs that did not end in "ok", 125 at most.
@@ -140,19 +139,25 @@ bool read_report_option(Arguments& arguments, TesterOptions& options) {
 }
 
 /// Scripts written for MAGMA pass the same options to every tester, including those of other routines.
-bool skip_foreign_option(Arguments& arguments) {
-  if (arguments.is("--batch --itype")) {
+bool read_special_option(Arguments& arguments, TesterOptions& options) {
+  if (arguments.is("--batch")) {
+    options.batch = arguments.to_integer(arguments.value(), 1);
+  } else if (arguments.is("-SR")) {
+    options.right_side = true;
+  } else if (arguments.is("-DU")) {
+    options.unit_diagonal = true;
+  } else if (arguments.is("--itype")) {
     arguments.to_integer(arguments.value(), 1);
   } else if (arguments.is("--jobu --jobv")) {
     arguments.values_from("n s o a");
   } else {
-    return arguments.is("-SL -SR -DN -DU -JN -JV");
+    return arguments.is("-SL -DN -JN -JV");
   }
   return true;
 }
 
 void fill_in_defaults(const Tester& tester, TesterOptions& options) {
-  if (options.sizes.empty()) add_sizes(Arguments({}), kDefaultSizes, options.sizes);
+  if (options.sizes.empty()) add_sizes(Arguments({}), tester.default_sizes, options.sizes);
   if (!tester.is_cholesky()) options.triangles.resize(1);  // LU has no triangles to repeat for.
   if (tester.steps == Steps::both) options.checking = Checking::usual;
   if (options.matrices.empty()) {
@@ -180,7 +185,7 @@ TesterOptions parse_tester_options(const Tester& tester, const std::vector<std::
   options.lapack = std::getenv("MAGMA_RUN_LAPACK") != nullptr;
   for (Arguments arguments(words); arguments.next_option();) {
     if (!read_problem_option(arguments, tester, options) && !read_count_option(arguments, options) &&
-        !read_report_option(arguments, options) && !skip_foreign_option(arguments)) {
+        !read_report_option(arguments, options) && !read_special_option(arguments, options)) {
       arguments.fail("unknown option; --help lists them");
     }
   }

@@ -27,6 +27,9 @@ struct TesterOptions {
   Index align = 32;
   Index device = 0;
   Index gpu_count = 0;  ///< 0 leaves MAGMA_NUM_GPUS alone.
+  Index batch = 300;
+  bool right_side = false;
+  bool unit_diagonal = false;
 
   Checking checking = Checking::usual;
   double tolerance = kDefaultTolerance;

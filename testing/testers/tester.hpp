@@ -22,6 +22,7 @@ struct Tester {
   Precision precision = Precision::d;
   Steps steps = Steps::factor;
   std::vector<Version> versions;  ///< From --version 1 on.
+  const char* default_sizes = "1088:10304:1024";
 
   bool is_cholesky() const { return versions.front().method == Method::cholesky; }
   /// Epsilon of the factorisation's products, over that of its matrix.

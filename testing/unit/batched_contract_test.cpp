@@ -285,14 +285,13 @@ TEST(BatchedLimits, ManyMatrices) {
 
 /// With a memory checker, this shows a read past the end.
 TEST(BatchedLimits, NoPadding) {
-  solve_copies<float>(with_diagonal(Dense(10, 10), 1), filled(10, 1, 1), filled(10, 1, 1),
-                      on_cuda() ? 262144 : 1024);
+  solve_copies<float>(identity(10), filled(10, 1, 1), filled(10, 1, 1), on_cuda() ? 262144 : 1024);
 }
 
 TEST(BatchedLimits, LargeMembers) {
   for (const auto& [n, count] :
        {std::pair{2049, 1}, {on_cuda() ? 2049 : 200, 2}, {on_cuda() ? 12161 : 200, 1}})
-    solve_copies<float>(with_diagonal(Dense(n, n), 1), filled(n, 1, 1), filled(n, 1, 1), count);
+    solve_copies<float>(identity(n), filled(n, 1, 1), filled(n, 1, 1), count);
 }
 
 TEST(BatchedLimits, OffsetsPast32Bits) {
@@ -319,7 +318,7 @@ TEST(BatchedLimits, OffsetsPast32Bits) {
 }
 
 TEST(BatchedLimits, MemoryLevelsOffOverManyQueues) {
-  Copies<double> copies(potrf, with_diagonal(Dense(40, 40), 1), filled(40, 1, 1), 1);
+  Copies<double> copies(potrf, identity(40), filled(40, 1, 1), 1);
   const auto in_use = [] {
     std::size_t free = 0;
     std::size_t total = 0;

@@ -18,9 +18,6 @@ Part part_of_a(const Variant& variant) {
 Dense applied(char trans, const Dense& a) {
   return trans == 'N' ? a : trans == 'T' ? transpose(a) : conjugate_transpose(a);
 }
-Dense times(Value factor, const Dense& a) {
-  return tabulate(a.rows(), a.cols(), [&](Index i, Index j) { return factor == 0.0 ? 0 : factor * a(i, j); });
-}
 
 std::vector<Dense> each(const std::vector<Member>& members, Dense Member::*operand) {
   std::vector<Dense> matrices;
@@ -246,7 +243,7 @@ void BatchedRun::require_solved(const Member& given, const Member& found) const 
   const Dense first = plain ? left : applied(call.trans, right);
   const Dense second = plain ? right : applied(call.trans, left);
   const Dense x = plain ? found.b : with_rows_swapped(found.b, pivots);
-  const Dense b = call.routine == getri ? with_diagonal(Dense(x.rows(), x.rows()), 1) : given.b;
+  const Dense b = call.routine == getri ? identity(x.rows()) : given.b;
   const Dense scale = magnitudes(first) * (magnitudes(second) * magnitudes(x));
   require_close("residual", first * (second * x), plain ? with_rows_swapped(b, pivots) : b, scale,
                 2 * x.rows(), call.precision);

@@ -3,25 +3,12 @@
 #include <lapacke.h>
 
 #include "each_precision.hpp"
+#include "testing/batched/calls.hpp"
 
 namespace gabbro::testing::unit {
 namespace {
 
-/// Converts to whichever scalar a routine takes.
-struct AnyScalar {
-  Value value;
-  // NOLINTBEGIN(google-explicit-constructor)
-  operator float() const { return static_cast<float>(value.real()); }
-  operator double() const { return value.real(); }
-  operator magmaFloatComplex() const { return MAGMA_C_MAKE(value.real(), value.imag()); }
-  operator magmaDoubleComplex() const { return MAGMA_Z_MAKE(value.real(), value.imag()); }
-  // NOLINTEND(google-explicit-constructor)
-};
-
-Dense times(Value factor, Dense a) {
-  for (Value& entry : a) entry *= factor;
-  return a;
-}
+using batched::AnyScalar;
 
 Dense op(magma_trans_t trans, const Dense& a) {
   return trans == MagmaNoTrans ? a : trans == MagmaTrans ? transpose(a) : conjugate_transpose(a);

@@ -54,6 +54,12 @@ Dense with_diagonal(Dense a, Value value) {
   return a;
 }
 
+Dense identity(Index n) { return with_diagonal(Dense(n, n), 1); }
+
+Dense times(Value factor, const Dense& a) {
+  return tabulate(a.rows(), a.cols(), [&](Index i, Index j) { return factor == 0.0 ? 0 : factor * a(i, j); });
+}
+
 Dense scaled(const std::vector<double>& rows, const Dense& a, const std::vector<double>& cols) {
   return tabulate(a.rows(), a.cols(), [&](Index i, Index j) { return a(i, j) * (rows[i] * cols[j]); });
 }

@@ -59,6 +59,9 @@ Dense leading_block(const Dense& a, Index rows, Index cols);
 /// Zeros outside the part.
 Dense only(Part part, const Dense& a);
 Dense with_diagonal(Dense a, Value value);
+Dense identity(Index n);
+/// As in BLAS, a factor of 0 gives zeros whatever `a` holds.
+Dense times(Value factor, const Dense& a);
 /// Multiplies each row and each column by its factor.
 Dense scaled(const std::vector<double>& rows, const Dense& a, const std::vector<double>& cols);
 Dense transpose(const Dense& a);

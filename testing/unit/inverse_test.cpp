@@ -11,7 +11,6 @@ namespace {
 enum class Routine : std::uint8_t { kTrtri, kUnitTrtri, kPotri, kLauum };
 using enum Routine;
 
-Dense identity(Index n) { return with_diagonal(Dense(n, n), 1); }
 char letter(Part triangle) { return triangle == Part::kLower ? 'L' : 'U'; }
 Dense hermitian(Part triangle, const Dense& a) {
   return only(triangle, a) + with_diagonal(conjugate_transpose(only(triangle, a)), 0);

@@ -262,7 +262,7 @@ TEST_P(Refinement, FallsBackOnTheHilbertMatrix) {
 TEST_P(Refinement, ReportsSingularAndIndefiniteMatrices) {
   for (const Entry entry : entries()) {
     for (const Part part : {Part::kAll, Part::kLower}) {
-      Dense a = with_diagonal(Dense(kOrder, kOrder), 1);
+      Dense a = identity(kOrder);
       a(20, 20) = 0;
       const Outcome out = solve({entry, part}, a, random(kOrder, 1));
       EXPECT_EQ(out.info, 21);
