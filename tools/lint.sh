@@ -7,7 +7,7 @@ build=$(realpath "${1:-$root/build}")
 cd "$root"
 
 # Fixed versions, since each release formats and warns differently.
-install_packages git clang-format-14 clang-tidy-19 shellcheck python3-venv
+install_packages git clang-format-14 clang-tidy-22 shellcheck python3-venv
 python3 -m venv "$build/linters"
 "$build/linters/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 
@@ -24,15 +24,12 @@ on_files '*.py' -- "$build/linters/bin/ruff" check
 on_files '*.py' -- "$build/linters/bin/ruff" format --check
 on_files '*.py' -- "$build/linters/bin/mypy" --strict --ignore-missing-imports
 
-run-clang-tidy-19 -quiet -j "$(nproc)" -p "$build" '\.(c|cpp)$'
+run-clang-tidy-22 -quiet -j "$(nproc)" -p "$build" '\.(c|cpp)$'
 
-# clang cannot read nvcc's command lines, so the kernels get their own. It also knows only older toolkits:
-# it includes a header that CUDA 13 dropped, and must be told about the launch interface and about clusters.
+# clang cannot read nvcc's command lines, so the kernels get their own.
 grep -q '^GABBRO_CUDA:BOOL=\(ON\|TRUE\|1\)' "$build/CMakeCache.txt" || exit 0
 cuda=$(dirname "$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' "$build/CMakeCache.txt")")
-touch "$build/linters/include/texture_fetch_functions.h"
-on_files '*.cu' -- -P "$(nproc)" -I {} clang-tidy-19 --quiet {} -- \
+on_files '*.cu' -- -P "$(nproc)" -I {} clang-tidy-22 --quiet {} -- \
   -x cuda -std=c++20 --cuda-device-only --cuda-gpu-arch=sm_90 --cuda-path="$cuda" -nocudalib \
-  -Wno-unknown-cuda-version -Xclang -target-sdk-version=12.0 -D_CG_CLUSTER_INTRINSICS_AVAILABLE \
-  -idirafter "$build/linters/include" -isystem "$cuda/include/cccl" -I "$root" -I "$root/src" \
+  -Wno-unknown-cuda-version -isystem "$cuda/include/cccl" -I "$root" -I "$root/src" \
   -I "$root/include" -I "$build/include"

@@ -19,8 +19,10 @@ install_packages() {
     return 1
   fi
   echo "Installing ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+  # apt-get fails if another is running, so the scripts take turns.
+  local apt=(flock "$root/tools" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  "${apt[@]}" update
+  "${apt[@]}" install --no-install-recommends "${missing[@]}"
 }
 
 # build_preset PRESET [CMAKE_OPTION...]

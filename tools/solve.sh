@@ -4,9 +4,11 @@
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
-# With no driver the kernels cannot run, and they take minutes to compile.
+# With no driver the kernels cannot run, and they take minutes to compile, unless that is done already.
 preset=host folder=build-host
-if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl ]]; then preset=release folder=build; fi
+if command -v nvidia-smi >/dev/null || [[ -e /dev/nvidiactl || -e $root/build/src/libgabbro.so ]]; then
+  preset=release folder=build
+fi
 
 (
   # shellcheck disable=SC2119  # the build's own packages are enough

@@ -79,6 +79,7 @@ class Backend {
 Backend& backend();
 
 struct DestroyEvent {
+  // NOLINTNEXTLINE(bugprone-exception-escape): only the first call of backend() can throw.
   void operator()(EventHandle event) const noexcept { backend().destroy_event(event); }
 };
 using OwnedEvent = std::unique_ptr<void, DestroyEvent>;

@@ -7,7 +7,13 @@ set_source_files_properties(refinement_test.cpp PROPERTIES
 target_compile_options(gabbro_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
 # A process for each group, not for each test: starting CUDA takes longer than most tests do.
+set(GABBRO_SKIPPED_TESTS "" CACHE STRING "GoogleTest patterns, joined by colons, of the tests that CTest leaves out")
 function(gabbro_add_test name filter)
+  if(GABBRO_SKIPPED_TESTS AND filter MATCHES "-")
+    string(APPEND filter ":${GABBRO_SKIPPED_TESTS}")
+  elseif(GABBRO_SKIPPED_TESTS)
+    string(APPEND filter "-${GABBRO_SKIPPED_TESTS}")
+  endif()
   add_test(NAME ${name} COMMAND gabbro_tests --gtest_brief=1 --gtest_filter=${filter})
 endfunction()
 gabbro_add_test(kernels "Kernel*")
