@@ -4,7 +4,7 @@
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
-install_packages libgtest-dev libgmock-dev
+install_packages libgtest-dev libgmock-dev gfortran
 build_preset release "$@"
 cd "$root"
 ctest --preset release

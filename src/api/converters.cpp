@@ -1,5 +1,7 @@
 // Conversions between the interface's options and LAPACK's letters and words.
 
+#include "api/converters.hpp"
+
 #include <magma_v2.h>
 
 #include <algorithm>
@@ -73,20 +75,25 @@ constexpr Option kOptions[] = {
 };
 
 int from_letter(const char* kind, char letter) {
+  if (const std::optional<int> known = find_option(kind, letter)) return *known;
+  const Option& first = *std::ranges::find(kOptions, std::string_view(kind), &Option::kind);
+  std::fprintf(stderr, "gabbro: magma_%s_const: unknown letter '%c', taken as '%c'\n", kind,
+               std::isprint(static_cast<unsigned char>(letter)) != 0 ? letter : '?', first.word[0]);
+  return first.value;
+}
+
+}  // namespace
+
+std::optional<int> find_option(std::string_view kind, char letter) {
   const int capital = std::toupper(static_cast<unsigned char>(letter));
   for (const Option& option : kOptions) {
     const bool matches = capital == option.word[0] || (capital != 0 && capital == option.other_letter);
     if (matches && option.kind == kind) return option.value;
   }
-  const Option& first = *std::ranges::find(kOptions, std::string_view(kind), &Option::kind);
-  if (first.value != MagmaFull) {  // To LAPACK, any letter but U and L means the whole matrix.
-    std::fprintf(stderr, "gabbro: magma_%s_const: unknown letter '%c', taken as '%c'\n", kind,
-                 std::isprint(capital) != 0 ? letter : '?', first.word[0]);
-  }
-  return first.value;
+  if (kind == "uplo") return MagmaFull;  // To LAPACK, any letter but U and L means the whole matrix.
+  return std::nullopt;
 }
 
-}  // namespace
 }  // namespace gabbro
 
 const char* lapack_const_str(int option) {
