@@ -5,7 +5,8 @@
 #include <bit>
 
 #include "core/tuning.hpp"
-#include "gabbro/device/solvers.h"
+#include "gabbro/device/cholesky.h"
+#include "gabbro/device/lu.h"
 #include "magmablas/cuda/arithmetic.cuh"
 #include "magmablas/cuda/batched_kernels.hpp"
 #include "magmablas/cuda/launch.cuh"

@@ -3,7 +3,8 @@
 
 #include "magmablas/batched_operations.hpp"
 
-#include "gabbro/device/solvers.h"
+#include "gabbro/device/cholesky.h"
+#include "gabbro/device/lu.h"
 #include "magmablas/host/assign.hpp"
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/cholesky_panel.hpp"

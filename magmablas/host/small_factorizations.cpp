@@ -10,7 +10,8 @@
 
 #include "core/error.hpp"
 #include "core/tuning.hpp"
-#include "gabbro/device/solvers.h"
+#include "gabbro/device/cholesky.h"
+#include "gabbro/device/lu.h"
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/lu_panel.hpp"
 #include "magmablas/host/vectorised.hpp"

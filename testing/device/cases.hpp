@@ -3,7 +3,10 @@
 // One call of an in-kernel solver as plain data, so that the same tests drive every team on the CPU and the
 // GPU.
 
-#include <gabbro/device/solvers.h>
+#include <gabbro/device/cholesky.h>
+#include <gabbro/device/cluster.h>
+#include <gabbro/device/lu.h>
+#include <gabbro/device/tridiagonal.h>
 
 #include <vector>
 

@@ -4,6 +4,7 @@
 
 #include "cholesky.h"
 #include "cluster.h"
+#include "least_squares.h"
 #include "lu.h"
 #include "plan.h"
 #include "tridiagonal.h"

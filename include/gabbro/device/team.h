@@ -31,7 +31,10 @@ struct alignas(16) Bid {
 struct Thread {
   /// The threads, if they can read each other's registers; otherwise 0.
   static constexpr int kLanes = 1;
+  /// The threads, if that is known at compile time; otherwise 0.
+  static constexpr int kThreads = 1;
   static constexpr bool kInStep = false;
+  using OwnLanes = Thread;
 
   GABBRO_INLINE static constexpr int rank() { return 0; }
   GABBRO_INLINE static constexpr int size() { return 1; }
@@ -42,6 +45,8 @@ struct Thread {
     return x;
   }
   GABBRO_INLINE static unsigned largest(unsigned x) { return x; }
+  /// Whether it holds for a thread of this team, or of one that keeps step with it.
+  GABBRO_INLINE static bool any(bool condition) { return condition; }
   /// The position and rank of the team's best bid.
   GABBRO_INLINE static Bid best(Bid bid) { return bid; }
   /// How often to run a loop that this team needs `count` times.
@@ -74,7 +79,9 @@ struct Lanes {
   static_assert(N >= 1 && N <= kWarpSize && (N & (N - 1)) == 0,
                 "Gabbro: a team of lanes has 1, 2, 4, 8, 16 or 32 threads");
   static constexpr int kLanes = N;
+  static constexpr int kThreads = N;
   static constexpr bool kInStep = InStep && N < kWarpSize;
+  using OwnLanes = Lanes;
 
   __device__ static int rank() { return detail::thread_in_block() & (N - 1); }
   __device__ static constexpr int size() { return N; }
@@ -101,6 +108,10 @@ struct Lanes {
       for (int step = N / 2; step > 0; step /= 2) x = max(x, __shfl_xor_sync(mask(), x, step));
       return x;
     }
+  }
+
+  __device__ __forceinline__ static bool any(bool condition) {
+    return N == 1 && !InStep ? condition : __any_sync(mask(), condition);
   }
 
   /// The rank that holds the best bid.
@@ -147,7 +158,9 @@ template <int N>
 struct Warps {
   static_assert(N >= 0 && N <= 32, "Gabbro: a block has at most 32 warps");
   static constexpr int kLanes = 0;
+  static constexpr int kThreads = N * kWarpSize;
   static constexpr bool kInStep = false;
+  using OwnLanes = Warp;
 
   __device__ static int size() { return N == 0 ? detail::threads_in_block() : N * kWarpSize; }
   __device__ static int index() { return N == 0 ? 0 : detail::thread_in_block() / size(); }
