@@ -26,10 +26,10 @@ on_files '*.py' -- "$build/linters/bin/mypy" --strict --ignore-missing-imports
 
 run-clang-tidy-22 -quiet -j "$(nproc)" -p "$build" '\.(c|cpp)$'
 
-# clang cannot read nvcc's command lines, so the kernels get their own.
+# clang cannot read nvcc's command lines, so the kernels get their own, which also names the launch interface.
 grep -q '^GABBRO_CUDA:BOOL=\(ON\|TRUE\|1\)' "$build/CMakeCache.txt" || exit 0
 cuda=$(dirname "$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' "$build/CMakeCache.txt")")
 on_files '*.cu' -- -P "$(nproc)" -I {} clang-tidy-22 --quiet {} -- \
   -x cuda -std=c++20 --cuda-device-only --cuda-gpu-arch=sm_90 --cuda-path="$cuda" -nocudalib \
-  -Wno-unknown-cuda-version -isystem "$cuda/include/cccl" -I "$root" -I "$root/src" \
-  -I "$root/include" -I "$build/include"
+  -Wno-unknown-cuda-version -Xclang -target-sdk-version=12.0 -isystem "$cuda/include/cccl" \
+  -I "$root" -I "$root/src" -I "$root/include" -I "$build/include"

@@ -198,7 +198,7 @@ template <class R>
 GABBRO_INLINE R quick_rsqrt(R x) {
 #ifdef __CUDA_ARCH__
   R r;
-  if constexpr (kIsDouble<R>) {
+  if constexpr (kIsDouble<R>) {  // NOLINT(bugprone-branch-clone): the instructions differ
     asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
   } else {
     asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
