@@ -6,6 +6,7 @@ set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug")
 project(Gabbro VERSION 0.1.0 DESCRIPTION "Dense linear algebra on GPUs behind MAGMA's C interface" LANGUAGES C CXX)
 
 option(GABBRO_TESTING "Build the testers, the unit tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(GABBRO_ILP64 "Make magma_int_t 64 bits wide" OFF)
 option(GABBRO_WERROR "Treat compiler warnings as errors" OFF)
 set(GABBRO_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined or thread")
 
@@ -29,7 +30,10 @@ target_link_options(gabbro PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}
 include(cmake/Fortran.cmake)
 include(cmake/Install.cmake)
 
-if(GABBRO_TESTING)
+if(GABBRO_TESTING AND GABBRO_ILP64)  # the other tests and the testers take magma_int_t for an int
+  enable_testing()
+  add_subdirectory(testing/install)
+elseif(GABBRO_TESTING)
   enable_testing()
   add_subdirectory(testing)
   add_subdirectory(examples)

@@ -24,3 +24,8 @@ if(GABBRO_CUDA)
 endif()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/gabbro.pc.in gabbro.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/gabbro.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+include(${CMAKE_CURRENT_LIST_DIR}/MagmaFolder.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(${CMAKE_CURRENT_LIST_DIR}/Package.cmake)
+endif()

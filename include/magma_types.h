@@ -17,11 +17,17 @@
 #define MagmaBigTileSize 1000000
 
 // The symbols are the same for both widths, so a mismatch would link and then corrupt the pivots.
-#if defined(MAGMA_ILP64) || defined(MKL_ILP64)
-#error "Gabbro's magma_int_t is 32 bits wide: compile this file without MAGMA_ILP64 and MKL_ILP64."
+#ifdef GABBRO_ILP64
+#ifndef MAGMA_ILP64
+#define MAGMA_ILP64
+#endif
+typedef long long magma_int_t;
+#elif defined(MAGMA_ILP64) || defined(MKL_ILP64)
+#error "MAGMA_ILP64 and MKL_ILP64 need a Gabbro that was built with -DGABBRO_ILP64=ON."
+#else
+typedef int magma_int_t;
 #endif
 
-typedef int magma_int_t;
 typedef int magma_index_t;
 typedef unsigned int magma_uindex_t;
 typedef double real_Double_t;

@@ -14,7 +14,7 @@ namespace gabbro {
 struct Finding {
   int largest = 0;
   int first_bad = INT_MAX;
-  int bad_value = 0;
+  magma_int_t bad_value = 0;
 
   [[nodiscard]] GABBRO_HOST_DEVICE bool is_bad() const { return first_bad != INT_MAX; }
   GABBRO_HOST_DEVICE void include(const Finding& other) {
@@ -29,17 +29,19 @@ struct SizeRule {
   enum Kind : std::uint8_t { kSize, kLeadingDimension, kIncrement };
 
   Kind kind;
-  const int* values;
+  const magma_int_t* values;
   /// What a leading dimension must reach. An empty member's may be 0.
-  const int* rows = nullptr;
+  const magma_int_t* rows = nullptr;
 
   /// Looks at every `step`th member from `first`.
   [[nodiscard]] GABBRO_HOST_DEVICE Finding inspect(Index first, Index step, Index count) const {
     Finding finding;
     for (Index member = first; member < count; member += step) {
-      const int value = values[member];
-      const bool holds = kind == kIncrement ? value != 0 : value >= (kind == kSize ? 0 : rows[member]);
-      finding.include({value, holds ? INT_MAX : static_cast<int>(member), value});
+      const magma_int_t value = values[member];
+      const auto narrowed = static_cast<int>(value);
+      const bool holds = narrowed == value &&
+                         (kind == kIncrement ? value != 0 : value >= (kind == kSize ? 0 : rows[member]));
+      finding.include({narrowed, holds ? INT_MAX : static_cast<int>(member), value});
     }
     return finding;
   }

@@ -21,30 +21,31 @@ class BatchedOperations {
   virtual ~BatchedOperations() = default;
 
   /// getrf, of any shape. It goes on past a zero pivot, whose column it leaves unscaled.
-  virtual void factor_lu(Queue& queue, Batch<T> A, Pivots pivots, int* info) const = 0;
+  virtual void factor_lu(Queue& queue, Batch<T> A, Pivots pivots, magma_int_t* info) const = 0;
 
   /// getrs: B = inverse(transposition(A)) * B, given A's factors. No pivot may be above its row.
   virtual void solve_lu(Queue& queue, Transposition transposition, ConstBatch<T> LU, Pivots pivots,
                         Batch<T> B) const = 0;
 
   /// gesv. It solves with a failed factor too.
-  virtual void factor_and_solve_lu(Queue& queue, Batch<T> A, Pivots pivots, Batch<T> B, int* info) const = 0;
+  virtual void factor_and_solve_lu(Queue& queue, Batch<T> A, Pivots pivots, Batch<T> B,
+                                   magma_int_t* info) const = 0;
 
   /// The inverses of matrices of one size, given their factors and pivots. `info`, which may be null, gets
   /// the place of U's first zero on the diagonal.
   virtual void invert_lu(Queue& queue, ConstBatch<T> LU, Pivots pivots, Batch<T> inverse,
-                         int* info) const = 0;
+                         magma_int_t* info) const = 0;
 
   /// potrf, which touches only `triangle`. After a pivot that is not positive the factor is incomplete, but
   /// finite if A was.
-  virtual void factor_cholesky(Queue& queue, Triangle triangle, Batch<T> A, int* info) const = 0;
+  virtual void factor_cholesky(Queue& queue, Triangle triangle, Batch<T> A, magma_int_t* info) const = 0;
 
   /// potrs.
   virtual void solve_cholesky(Queue& queue, Triangle triangle, ConstBatch<T> factor, Batch<T> B) const = 0;
 
   /// posv. It solves with a failed factor too.
   virtual void factor_and_solve_cholesky(Queue& queue, Triangle triangle, Batch<T> A, Batch<T> B,
-                                         int* info) const = 0;
+                                         magma_int_t* info) const = 0;
 
   /// trsm: B = alpha * inverse(A) * B, or alpha * B * inverse(A). A zero alpha reads neither A nor B.
   virtual void substitute(Queue& queue, TriangularForm form, T alpha, ConstBatch<T> A, Batch<T> B) const = 0;

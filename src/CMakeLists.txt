@@ -51,6 +51,9 @@ add_library(gabbro SHARED $<TARGET_OBJECTS:gabbro_objects>)
 add_library(Gabbro::gabbro ALIAS gabbro)
 target_link_libraries(gabbro PUBLIC gabbro_headers PRIVATE $<BUILD_INTERFACE:gabbro_dependencies>)
 set_target_properties(gabbro PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(GABBRO_ILP64)  # the symbols are the same, so only the soname keeps a program from loading the other width
+  set_target_properties(gabbro PROPERTIES VERSION ${PROJECT_VERSION}-ilp64 SOVERSION ${PROJECT_VERSION_MAJOR}-ilp64)
+endif()
 
 add_library(gabbro_internal INTERFACE)
 target_link_libraries(gabbro_internal INTERFACE $<TARGET_OBJECTS:gabbro_objects> gabbro_dependencies)

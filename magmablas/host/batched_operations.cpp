@@ -9,6 +9,7 @@
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/cholesky_panel.hpp"
 #include "magmablas/host/lu_panel.hpp"
+#include "magmablas/host/pivots_as.hpp"
 #include "runtime/host_queue.hpp"
 
 namespace gabbro {
@@ -42,22 +43,26 @@ void trsm(TriangularView<T> A, MatrixView<T> B) {
 
 /// Applies LAPACK's swaps, if there are any, or undoes them.
 template <Scalar T>
-void swap_rows(MatrixView<T> B, const int* pivots, bool undo) {
+void swap_rows(MatrixView<T> B, const magma_int_t* pivots, bool undo) {
   if (pivots != nullptr) device::laswp(kTeam, pivots, in_kernel(B), undo);
 }
 
 template <Scalar T>
-int getrf(MatrixView<T> A, int* pivots) {
+int getrf(MatrixView<T> A, magma_int_t* pivots) {
   if (is_small(A)) return device::getrf(kTeam, in_kernel(A), pivots);
   const auto [panel, rest] = A.all_cols().split_after(A.rows());
-  const Index info = cpu::factor_lu_panel(A.cols(panel), pivots, 1);
+  const MatrixView<T> left = A.cols(panel);
+  const Index info = cpu::fill_pivots_as<int>(
+      std::span(pivots, pivots == nullptr ? 0 : left.cols()), [&](std::span<int> swaps) {
+        return cpu::factor_lu_panel(left, swaps.empty() ? nullptr : swaps.data(), 1);
+      });
   swap_rows(A.cols(rest), pivots, false);
-  trsm(lower(A.cols(panel), Diagonal::kUnit), A.cols(rest));
+  trsm(lower(left, Diagonal::kUnit), A.cols(rest));
   return static_cast<int>(info);
 }
 
 template <Scalar T>
-void getrs(Transposition transposition, ConstView<T> LU, const int* pivots, MatrixView<T> B) {
+void getrs(Transposition transposition, ConstView<T> LU, const magma_int_t* pivots, MatrixView<T> B) {
   if (B.empty()) return;
   const bool plain = transposition == Transposition::kNone;
   if (is_small(LU)) {
@@ -88,7 +93,9 @@ int first_zero_on_diagonal(ConstView<T> U) {
   return 0;
 }
 
-int* of_member(const Pivots& pivots, Index member) { return pivots.exist() ? pivots[member] : nullptr; }
+magma_int_t* of_member(const Pivots& pivots, Index member) {
+  return pivots.exist() ? pivots[member] : nullptr;
+}
 
 template <class Work>
 void for_each_member(Queue& queue, int count, Work work) {
@@ -100,7 +107,7 @@ void for_each_member(Queue& queue, int count, Work work) {
 template <Scalar T>
 class HostBatchedOperations final : public BatchedOperations<T> {
  public:
-  void factor_lu(Queue& queue, Batch<T> A, Pivots pivots, int* info) const override {
+  void factor_lu(Queue& queue, Batch<T> A, Pivots pivots, magma_int_t* info) const override {
     for_each_member(queue, A.count, [=](Index b) { info[b] = getrf(A[b], of_member(pivots, b)); });
   }
 
@@ -110,12 +117,14 @@ class HostBatchedOperations final : public BatchedOperations<T> {
                     [=](Index b) { getrs(transposition, LU[b], of_member(pivots, b), B[b]); });
   }
 
-  void factor_and_solve_lu(Queue& queue, Batch<T> A, Pivots pivots, Batch<T> B, int* info) const override {
+  void factor_and_solve_lu(Queue& queue, Batch<T> A, Pivots pivots, Batch<T> B,
+                           magma_int_t* info) const override {
     factor_lu(queue, A, pivots, info);
     solve_lu(queue, Transposition::kNone, A.read_only(), pivots, B);
   }
 
-  void invert_lu(Queue& queue, ConstBatch<T> LU, Pivots pivots, Batch<T> inverse, int* info) const override {
+  void invert_lu(Queue& queue, ConstBatch<T> LU, Pivots pivots, Batch<T> inverse,
+                 magma_int_t* info) const override {
     for_each_member(queue, LU.count, [=](Index b) {
       assign(inverse[b], [](Index row, Index col) { return row == col ? T{1} : T{0}; });
       getrs(Transposition::kNone, LU[b], of_member(pivots, b), inverse[b]);
@@ -123,7 +132,7 @@ class HostBatchedOperations final : public BatchedOperations<T> {
     });
   }
 
-  void factor_cholesky(Queue& queue, Triangle triangle, Batch<T> A, int* info) const override {
+  void factor_cholesky(Queue& queue, Triangle triangle, Batch<T> A, magma_int_t* info) const override {
     for_each_member(queue, A.count, [=](Index b) { info[b] = potrf(triangle, A[b]); });
   }
 
@@ -136,7 +145,7 @@ class HostBatchedOperations final : public BatchedOperations<T> {
   }
 
   void factor_and_solve_cholesky(Queue& queue, Triangle triangle, Batch<T> A, Batch<T> B,
-                                 int* info) const override {
+                                 magma_int_t* info) const override {
     factor_cholesky(queue, triangle, A, info);
     solve_cholesky(queue, triangle, A.read_only(), B);
   }

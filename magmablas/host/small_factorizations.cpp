@@ -14,6 +14,7 @@
 #include "gabbro/device/lu.h"
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/lu_panel.hpp"
+#include "magmablas/host/pivots_as.hpp"
 #include "magmablas/host/vectorised.hpp"
 
 namespace gabbro::cpu {
@@ -57,9 +58,11 @@ bool try_openblas(MatrixView<T> A, std::span<int> pivots) {
       std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(A.rows() * A.cols()) * sizeof(T));
   const MatrixView<T> original(reinterpret_cast<T*>(storage.get()), A.rows(), A.cols(), A.rows());
   copy_matrix(A, original);
-  by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work, LAPACKE_zgetrf_work)(
-      LAPACK_COL_MAJOR, narrow(A.rows()), narrow(A.cols()), for_lapack(A.data()), narrow(A.ld()),
-      pivots.data());
+  fill_pivots_as<lapack_int>(pivots, [&](std::span<lapack_int> swaps) {
+    return by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work,
+                           LAPACKE_zgetrf_work)(LAPACK_COL_MAJOR, narrow(A.rows()), narrow(A.cols()),
+                                                for_lapack(A.data()), narrow(A.ld()), swaps.data());
+  });
   const Range steps{0, std::ssize(pivots)};
   if (reciprocals_are_safe(upper(A(steps, steps)))) return true;
   copy_matrix(original, A);
@@ -93,10 +96,8 @@ GABBRO_VECTORISED Index factor_in_vectors(MatrixView<R> L) {
   return 0;
 }
 
-}  // namespace
-
 template <Scalar T>
-Index factor_small_lu(MatrixView<T> A, std::span<int> pivots) {
+Index factor_lu_by_size(MatrixView<T> A, std::span<int> pivots) {
   int* const swaps = pivots.empty() ? nullptr : pivots.data();
   if (std::max(A.rows(), A.cols()) <= tuning_table<T>().lu_unblocked)
     return device::getrf(device::Thread{}, for_loops(A), swaps);
@@ -109,6 +110,13 @@ Index factor_small_lu(MatrixView<T> A, std::span<int> pivots) {
   substitute(lower(A(steps, steps), Diagonal::kUnit), A(steps, beyond));
   for (int& pivot : pivots) ++pivot;
   return info;
+}
+
+}  // namespace
+
+template <Scalar T>
+Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
+  return fill_pivots_as<int>(pivots, [&](std::span<int> swaps) { return factor_lu_by_size(A, swaps); });
 }
 
 template <Scalar T>
@@ -146,9 +154,9 @@ Index factor_small_qr(MatrixView<T> A, std::span<T> tau) {
       for_lapack(tau.data()), for_lapack(work.data()), narrow(std::ssize(work)));
 }
 
-#define GABBRO_INSTANTIATE(T)                                       \
-  template Index factor_small_lu<T>(MatrixView<T>, std::span<int>); \
-  template Index factor_small_qr<T>(MatrixView<T>, std::span<T>);   \
+#define GABBRO_INSTANTIATE(T)                                               \
+  template Index factor_small_lu<T>(MatrixView<T>, std::span<magma_int_t>); \
+  template Index factor_small_qr<T>(MatrixView<T>, std::span<T>);           \
   template Index factor_small_cholesky<T>(Triangle, MatrixView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

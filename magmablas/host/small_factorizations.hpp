@@ -6,12 +6,13 @@
 #include <span>
 
 #include "core/view.hpp"
+#include "magma_types.h"
 
 namespace gabbro::cpu {
 
 /// `pivots` gets LAPACK's; if it is empty, no rows are swapped.
 template <Scalar T>
-Index factor_small_lu(MatrixView<T> A, std::span<int> pivots);
+Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots);
 
 template <Scalar T>
 Index factor_small_cholesky(Triangle triangle, MatrixView<T> A);

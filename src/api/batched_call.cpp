@@ -8,21 +8,21 @@
 
 namespace gabbro {
 
-void BatchedCall::check_size(int position, const char* name, Extent& size) {
+void BatchedCall::check_size(int position, const char* name, SizeArgument& size) {
   if (is_varying()) return defer({position, name, &size}, {SizeRule::kSize, size.each});
-  require_size(position, name, size.largest);
+  require_size(position, name, size.given);
 }
 
-void BatchedCall::check_leading_dimension(int position, const char* name, const Extent& ld,
+void BatchedCall::check_leading_dimension(int position, const char* name, const SizeArgument& ld,
                                           const Extent& rows) {
   if (is_varying())
     return defer({position, name, nullptr}, {SizeRule::kLeadingDimension, ld.each, rows.each});
-  require_leading_dimension(position, name, ld.largest, rows.largest);
+  require_leading_dimension(position, name, ld.given, rows.largest);
 }
 
-void BatchedCall::check_increment(int position, const char* name, const Extent& increment) {
+void BatchedCall::check_increment(int position, const char* name, const SizeArgument& increment) {
   if (is_varying()) return defer({position, name, nullptr}, {SizeRule::kIncrement, increment.each});
-  require(increment.largest != 0, position, name, 0);
+  require(increment.given != 0 && increment.given == increment.largest, position, name, increment.given);
 }
 
 void BatchedCall::defer(const ArrayCheck& check, const SizeRule& rule) {
@@ -32,7 +32,7 @@ void BatchedCall::defer(const ArrayCheck& check, const SizeRule& rule) {
 }
 
 bool BatchedCall::start(int count_position, const Extent& rows, const Extent& cols) {
-  require_size(count_position, "batchCount", count());
+  require_size(count_position, "batchCount", entry_.count);
   if (count() == 0 || (!is_varying() && (rows.largest == 0 || cols.largest == 0))) return false;
   queue_ = &from_handle(entry_.queue);
   scope_.emplace(queue_->device());

@@ -17,15 +17,19 @@ enum class Form : std::uint8_t { kBatched, kStrided, kVbatched, kVbatchedMax, kV
 
 // NOLINTBEGIN(google-explicit-constructor)
 struct SizeArgument : Extent {
-  SizeArgument(int size) : Extent{size} {}
+  SizeArgument(magma_int_t size) : Extent{static_cast<int>(size)}, given(size) {}
   /// Without a bound, the check of the sizes finds one.
-  SizeArgument(const int* sizes, int bound = 0) : Extent{bound, sizes} {}
+  SizeArgument(const magma_int_t* sizes, magma_int_t bound = 0) : Extent{static_cast<int>(bound), sizes} {}
+
+  /// A uniform size as the caller gave it, for its check.
+  magma_int_t given = 0;
 };
 
 struct PivotArgument : Pivots {
   PivotArgument() = default;
-  PivotArgument(int* const* array) : Pivots{array} {}
-  PivotArgument(const int* first, Index step) : Pivots{nullptr, const_cast<int*>(first), step} {}
+  PivotArgument(magma_int_t* const* array) : Pivots{array} {}
+  PivotArgument(const magma_int_t* first, Index step)
+      : Pivots{nullptr, const_cast<magma_int_t*>(first), step} {}
 };
 // NOLINTEND(google-explicit-constructor)
 
@@ -35,7 +39,7 @@ struct MatrixArgument {
   using T = std::conditional_t<std::is_const_v<C>, const ScalarFor<std::remove_const_t<C>>, ScalarFor<C>>;
 
   MatrixArgument(C* const* array, SizeArgument lds) : data(Addresses<C>{array}.template as<T>()), ld(lds) {}
-  MatrixArgument(C* first, int lds, Index stride)
+  MatrixArgument(C* first, magma_int_t lds, Index stride)
       : data{nullptr, reinterpret_cast<T*>(first), stride}, ld(lds) {}
 
   Addresses<T> data;
@@ -48,7 +52,7 @@ class BatchedCall {
   struct Entry {
     const char* routine;
     Form form;
-    int count;
+    magma_int_t count;
     magma_queue_t queue;
   };
 
@@ -63,16 +67,16 @@ class BatchedCall {
   }
 
   /// These check a number at once. An array is left to start(), which then sets the size's bound.
-  void check_size(int position, const char* name, Extent& size);
-  void check_leading_dimension(int position, const char* name, const Extent& ld, const Extent& rows);
-  void check_increment(int position, const char* name, const Extent& increment);
+  void check_size(int position, const char* name, SizeArgument& size);
+  void check_leading_dimension(int position, const char* name, const SizeArgument& ld, const Extent& rows);
+  void check_increment(int position, const char* name, const SizeArgument& increment);
 
   /// Ends the checks and makes the queue's device current. False if the result is empty, which leaves nothing
   /// to do.
   [[nodiscard]] bool start(int count_position, const Extent& rows, const Extent& cols);
 
   [[nodiscard]] Queue& queue() const { return *queue_; }
-  [[nodiscard]] int count() const { return entry_.count; }
+  [[nodiscard]] int count() const { return static_cast<int>(entry_.count); }
 
   template <class C>
   [[nodiscard]] auto input(const MatrixArgument<C>& matrices, const Extent& rows, const Extent& cols) const {

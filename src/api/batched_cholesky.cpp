@@ -5,8 +5,8 @@
 namespace gabbro {
 namespace {
 
-Triangle check_system(BatchedCall& call, magma_uplo_t uplo, Extent& n, Extent& nrhs, const Extent& ldda,
-                      const Extent& lddb) {
+Triangle check_system(BatchedCall& call, magma_uplo_t uplo, SizeArgument& n, SizeArgument& nrhs,
+                      const SizeArgument& ldda, const SizeArgument& lddb) {
   const Triangle triangle = require_triangle(1, uplo);
   call.check_size(2, "n", n);
   call.check_size(3, "nrhs", nrhs);

@@ -16,6 +16,9 @@
 namespace gabbro {
 namespace {
 
+static_assert(sizeof(blasint) == sizeof(magma_int_t),
+              "OpenBLAS has integers of another width than this build");
+
 /// A size, a leading dimension or an increment.
 struct Count {
   const char* name;
@@ -43,12 +46,22 @@ Op update_op(magma_trans_t trans) {
 }
 
 void check_argument(int /*position*/, const auto& /*unchecked*/) {}
-void check_argument(int position, Count count) { require(count.valid, position, count.name, count.value); }
+void check_argument(int position, Count count) {
+  require(count.valid && std::in_range<int>(count.value), position, count.name, count.value);
+}
+void check_argument(int position, magma_int_t value) {
+  require(std::in_range<int>(value), position, "a size or increment", value);
+}
 void check_argument(int position, Op op) { require(op.valid, position, "trans", op.value); }
 void check_argument(int position, magma_trans_t trans) { require_transposition(position, trans); }
 void check_argument(int position, magma_uplo_t uplo) { require_triangle(position, uplo); }
 void check_argument(int position, magma_diag_t diag) { require_diagonal(position, diag); }
 void check_argument(int position, magma_side_t side) { require_side(position, side); }
+
+void check_arguments(const auto&... arguments) {
+  int position = 0;
+  (check_argument(++position, arguments), ...);
+}
 
 // MAGMA's options have CBLAS's values.
 auto for_cblas(const auto& same) { return same; }
@@ -115,8 +128,7 @@ struct Call {
 
   void enqueue(const auto&... arguments) const {
     on_queue(routine, handle, [&](Queue& queue) {
-      int position = 0;
-      (check_argument(++position, arguments), ...);
+      check_arguments(arguments...);
       if (call_cublas(queue, cublas, arguments...)) return;
       host_queue(queue).enqueue([on_host = cblas, arguments...] {
         if constexpr (std::is_invocable_v<Cblas, decltype(for_cblas(arguments))...>) {
@@ -131,16 +143,17 @@ struct Call {
   /// Zero for no entries, and after a failure.
   template <class Result>
   Result reduce(bool has_entries, auto... arguments) const {
-    Result result{};
+    std::conditional_t<std::is_integral_v<Result>, int, Result> result{};  // cuBLAS's index is an int.
     if (!has_entries) return result;
     on_queue(routine, handle, [&](Queue& queue) {
+      check_arguments(arguments...);
       if (call_cublas(queue, cublas, arguments..., &result)) return;
       queue.sync();
       if constexpr (!std::is_arithmetic_v<Result>) {
         cblas(arguments..., &result);
       } else {
         // CBLAS counts an index from 0.
-        result = static_cast<Result>(cblas(arguments...)) + (std::is_integral_v<Result> ? 1 : 0);
+        result = static_cast<decltype(result)>(cblas(arguments...)) + (std::is_integral_v<Result> ? 1 : 0);
       }
     });
     return result;

@@ -19,11 +19,12 @@ namespace gabbro {
 inline void require(bool valid, int position, const char* name, long long value) {
   if (!valid) reject_argument(position, name, value);
 }
+/// Kernels count rows and columns in 32 bits, whatever the width of magma_int_t.
 inline void require_size(int position, const char* name, Index size) {
-  require(size >= 0, position, name, size);
+  require(size >= 0 && std::in_range<int>(size), position, name, size);
 }
 inline void require_leading_dimension(int position, const char* name, Index ld, Index rows) {
-  require(ld >= std::max<Index>(1, rows), position, name, ld);
+  require(ld >= std::max<Index>(1, rows) && std::in_range<int>(ld), position, name, ld);
 }
 
 /// In a catch block: writes one line to standard error, sets gabbro_last_error and returns the code.

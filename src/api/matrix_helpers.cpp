@@ -175,7 +175,7 @@ void laswp(Call call, Matrix AT, std::optional<Index> entry_stride, Swaps swaps)
     for (Index turn = swaps.k1; turn <= swaps.k2; ++turn) {
       const Index k = swaps.increment > 0 ? turn : swaps.k1 + swaps.k2 - turn;
       group.pairs[group.count][0] = narrow(k - 1);
-      group.pairs[group.count][1] = pivot(k) - 1;
+      group.pairs[group.count][1] = narrow(pivot(k) - 1);
       if (++group.count < steps::SwapColumns::kMost && turn < swaps.k2) continue;
       run_step(queue, group, ceil_div(AT.rows(), steps::SwapColumns::kStrip));
       group.count = 0;

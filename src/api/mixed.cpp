@@ -39,7 +39,7 @@ struct Arguments {
 /// Refines, or else solves in double precision. Without a `stall_code`, iter is then minus the steps taken.
 template <class T>
 MixedResult solve(SolverCall& call, const Arguments<T>& arguments, const LinearSystem<T>& system,
-                  const MixedPlan& plan, std::span<int> pivots, std::optional<int> stall_code) {
+                  const MixedPlan& plan, std::span<magma_int_t> pivots, std::optional<int> stall_code) {
   Queue& queue = call.context().critical();
   const MixedResult result = solve_by_refinement(queue, system, plan, arguments.X, pivots, arguments.room);
   const int steps = narrow(result.refinement.steps);
@@ -61,12 +61,12 @@ double solve_general(SolverCall& call, const Arguments<T>& arguments, Transposit
                      magma_int_t* dipiv, const MixedPlan& plan, std::optional<int> stall_code = {}) {
   const Index n = arguments.A.rows();
   if (!call.start(n, arguments.B.cols())) return 0;
-  const MatrixView<int> order = call.context().matrix<int>(Memory::kPinned, n, 1);
+  const MatrixView<magma_int_t> order = call.context().matrix<magma_int_t>(Memory::kPinned, n, 1);
   const std::span pivots(ipiv, static_cast<std::size_t>(n));
   const MixedResult result =
       solve(call, arguments, {arguments.A, arguments.B, {}, op}, plan, pivots, stall_code);
   permutation_of(op, pivots, order.data());
-  if (dipiv != nullptr) call.context().critical().copy<int>(order, {dipiv, n, 1, n});
+  if (dipiv != nullptr) call.context().critical().copy<magma_int_t>(order, {dipiv, n, 1, n});
   return result.factor_seconds;
 }
 
@@ -146,12 +146,16 @@ magma_int_t getrs(const char* routine, magma_trans_t trans, MatrixView<Single<T>
     require(X.ld() >= n, 10, "lddx", X.ld());
     if (!call.start(n, B.cols())) return;
     Context& context = call.context();
-    const MatrixView<int> order = context.matrix<int>(Memory::kPinned, n, 1);
-    context.critical().copy<int>({dipiv, n, 1, n}, order);
+    const MatrixView<magma_int_t> given = context.matrix<magma_int_t>(Memory::kPinned, n, 1);
+    const Mirrored<int> order = context.mirrored<int>(n);
+    context.critical().copy<magma_int_t>({dipiv, n, 1, n}, given);
     context.critical().sync();
-    for (Index i = 0; i < n; ++i)
-      require(order(i, 0) >= 0 && order(i, 0) < n, 6, "an entry of dipiv", order(i, 0));
-    ScaledSolve<Single<T>>::of_lu(op, factors, dipiv)
+    for (Index i = 0; i < n; ++i) {
+      require(given(i, 0) >= 0 && given(i, 0) < n, 6, "an entry of dipiv", given(i, 0));
+      order.host(i, 0) = narrow(given(i, 0));
+    }
+    context.critical().copy<int>(order.host, order.device);
+    ScaledSolve<Single<T>>::of_lu(op, factors, order.device.data())
         .run(context.critical(), B, X, steps::Write::kReplace,
              context.matrix<Single<T>>(Memory::kDevice, n, B.cols()),
              context.matrix<double>(Memory::kDevice, B.cols(), 1).data());
@@ -226,8 +230,8 @@ void magma_swp2pswp(magma_trans_t trans, I n, I* ipiv, I* newipiv) {
   guarded(__func__, [&] {
     const Transposition op = require_transposition(1, trans);
     require_size(2, "n", n);
-    const std::vector<int> pivots(ipiv, ipiv + n);
-    for (const int pivot : pivots) require(pivot >= 1 && pivot <= n, 3, "an entry of ipiv", pivot);
+    const std::vector<magma_int_t> pivots(ipiv, ipiv + n);
+    for (const magma_int_t pivot : pivots) require(pivot >= 1 && pivot <= n, 3, "an entry of ipiv", pivot);
     permutation_of(op, pivots, newipiv);
   });
 }

@@ -53,7 +53,7 @@ void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, ga
       return;
     }
   }
-  std::vector<int> pivots(system.order());
+  std::vector<magma_int_t> pivots(system.order());
   // The report reads B again, which X may be, and can still fail.
   const bool in_place = !assesses && backend().is_device_memory(X.data());
   const MatrixView<T> solution = in_place ? X : context.matrix<T>(Memory::kDevice, X.rows(), X.cols());

@@ -36,7 +36,7 @@ void transfer(Queue& queue, Return when, Index rows, Index cols, Index element_b
 void transfer_vector(const char* routine, Return when, Index n, Index element_bytes, const void* x,
                      Index incx, void* y, Index incy, magma_queue_t handle) {
   on_queue(routine, handle, [&](Queue& queue) {
-    require_size(1, "n", n);
+    require(n >= 0, 1, "n", n);  // With 64-bit integers, a whole matrix may pass as one vector.
     require(element_bytes > 0, 2, "elemSize", element_bytes);
     transfer(queue, when, 1, n, element_bytes, x, {4, "incx", incx}, y, {6, "incy", incy});
   });

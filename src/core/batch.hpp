@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "core/view.hpp"
-#include "gabbro/platform.h"
+#include "magma_types.h"
 
 namespace gabbro {
 
@@ -14,10 +14,12 @@ namespace gabbro {
 struct Extent {
   /// The size of all, or a bound on `each`. Varying leading dimensions and increments have no bound.
   int largest = 0;
-  const int* each = nullptr;
+  const magma_int_t* each = nullptr;
 
   [[nodiscard]] GABBRO_HOST_DEVICE bool is_uniform() const { return each == nullptr; }
-  GABBRO_HOST_DEVICE int operator[](Index member) const { return is_uniform() ? largest : each[member]; }
+  GABBRO_HOST_DEVICE int operator[](Index member) const {
+    return is_uniform() ? largest : static_cast<int>(each[member]);
+  }
 };
 
 /// Where the members start: at the entries of `pointers`, or without it `stride` elements apart from `base`.
@@ -41,7 +43,7 @@ struct Addresses {
 };
 
 /// LAPACK's row swaps for each member, counted from 1. If they do not exist, there is no pivoting.
-using Pivots = Addresses<int>;
+using Pivots = Addresses<magma_int_t>;
 
 /// `count` column-major matrices. Varying sizes may be zero, and the address of such a member null.
 template <class T>

@@ -96,7 +96,7 @@ double estimate_rcond(Context& context, PackedFactors<T> factors, Transposition 
 
 template <Scalar T>
 double balanced_rcond(Context& context, SystemMatrix<T> A, PackedFactors<T> factors,
-                      std::span<const int> pivots) {
+                      std::span<const magma_int_t> pivots) {
   Queue& queue = context.critical();
   const Index n = A.entries.rows();
   const auto measure = [&](ConstView<T> matrix, steps::Gauge gauge, const double* divisors) {
@@ -123,8 +123,9 @@ double balanced_rcond(Context& context, SystemMatrix<T> A, PackedFactors<T> fact
 #define GABBRO_INSTANTIATE(T) \
   template double estimate_rcond<T>(Context&, PackedFactors<T>, Transposition, double);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
-template double balanced_rcond(Context&, SystemMatrix<double>, PackedFactors<double>, std::span<const int>);
+template double balanced_rcond(Context&, SystemMatrix<double>, PackedFactors<double>,
+                               std::span<const magma_int_t>);
 template double balanced_rcond(Context&, SystemMatrix<std::complex<double>>,
-                               PackedFactors<std::complex<double>>, std::span<const int>);
+                               PackedFactors<std::complex<double>>, std::span<const magma_int_t>);
 
 }  // namespace gabbro

@@ -28,6 +28,6 @@ double estimate_rcond(Context& context, PackedFactors<T> factors, Transposition 
 /// `pivots`.
 template <Scalar T>
 double balanced_rcond(Context& context, SystemMatrix<T> A, PackedFactors<T> factors,
-                      std::span<const int> pivots);
+                      std::span<const magma_int_t> pivots);
 
 }  // namespace gabbro

@@ -4,12 +4,14 @@
 #include <span>
 
 #include "core/view.hpp"
+#include "magma_types.h"
 
 namespace gabbro {
 
 /// Turns LAPACK's swaps from index `first` on, or their inverse, into the row that each row comes from. Rows
 /// count from `first`.
-inline void compose_swaps(std::span<const int> pivots, Index first, bool inverse, std::span<int> order) {
+template <class Row>
+void compose_swaps(std::span<const magma_int_t> pivots, Index first, bool inverse, std::span<Row> order) {
   std::iota(order.begin(), order.end(), 0);
   pivots = pivots.subspan(first);
   for (std::size_t step = 0; step < pivots.size(); ++step) {
@@ -19,8 +21,9 @@ inline void compose_swaps(std::span<const int> pivots, Index first, bool inverse
 }
 
 /// The order of a square matrix's rows before a solve with it, or after one with its transpose.
-inline void permutation_of(Transposition op, std::span<const int> pivots, int* order) {
-  compose_swaps(pivots, 0, op != Transposition::kNone, {order, pivots.size()});
+template <class Row>
+void permutation_of(Transposition op, std::span<const magma_int_t> pivots, Row* order) {
+  compose_swaps(pivots, 0, op != Transposition::kNone, std::span(order, pivots.size()));
 }
 
 }  // namespace gabbro

@@ -29,7 +29,7 @@ void RowPermuter<T>::permute(ConstView<T> A, MatrixView<T> target, std::span<con
   }
   const MatrixView<int> composed = composed_(moving.all_rows(), {uses_, uses_ + 1});
   ++uses_;
-  compose_swaps(pivots, first, inverse, {composed.data(), static_cast<std::size_t>(composed.rows())});
+  compose_swaps<int>(pivots, first, inverse, {composed.data(), static_cast<std::size_t>(composed.rows())});
 
   const Span span(queue_, "swaps");
   operations<T>().copy_indices(queue_, composed, source_rows_.rows(moving.all_rows()));

@@ -17,10 +17,10 @@ class HostPermuter {
       : order_(static_cast<std::size_t>(rows)), copies_(order_.size() * static_cast<std::size_t>(threads_)) {}
 
   /// The swaps of LAPACK's `pivots` from index `first` on.
-  void permute(MatrixView<T> A, std::span<const int> pivots, Index first) {
+  void permute(MatrixView<T> A, std::span<const magma_int_t> pivots, Index first) {
     const MatrixView<T> moving = A.rows({first, A.rows()});
     const Index rows = moving.rows();
-    compose_swaps(pivots, first, false, {order_.data(), static_cast<std::size_t>(rows)});
+    compose_swaps<int>(pivots, first, false, {order_.data(), static_cast<std::size_t>(rows)});
     cpu::run_on_team(threads_, [&](cpu::Member member) {
       // The scattered reads go to a copy, which is in the cache.
       T* const copy = copies_.data() + member.rank * rows;

@@ -13,7 +13,7 @@ struct Method {
   /// Cholesky's; none for the others.
   std::optional<Triangle> triangle{};
   /// LAPACK's, on the host; empty if no rows are swapped.
-  std::span<int> pivots{};
+  std::span<magma_int_t> pivots{};
   /// QR's scalars, on the host; empty for the others.
   std::span<T> tau{};
 

@@ -145,7 +145,7 @@ FactorResult Streamer<T>::factor_slab() {
       arrivals.push_back(move(kToDevice, rows_of(chunk), chunk));
   }
 
-  const std::span<int> pivots =
+  const std::span<magma_int_t> pivots =
       method_.pivots.empty() ? method_.pivots : method_.pivots.subspan(settled_, slab_steps());
   factorization_->start(slab_, settled_);
   sent_ = 0;
@@ -175,7 +175,7 @@ FactorResult Streamer<T>::factor_slab() {
     for (const Range band : pieces({0, sent_}, tuned_.stream_chunk))
       move(kToHost, {band.begin, slab_.rows}, band, Urgency::kBackground);
   }
-  for (int& pivot : pivots) pivot += static_cast<int>(settled_);
+  for (magma_int_t& pivot : pivots) pivot += static_cast<int>(settled_);
   return result;
 }
 

@@ -54,7 +54,7 @@ std::pair<FactorResult, MatrixView<T>> solve_with_butterflies(Context& context, 
       return {result, X};
   }
   queue.copy<T>(system.A, factors);
-  std::vector<int> pivots(system.order());
+  std::vector<magma_int_t> pivots(system.order());
   return {solve_directly(context, system, factors, pivots, X), X};
 }
 

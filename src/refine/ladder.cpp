@@ -52,7 +52,7 @@ class Ladder {
   }
 
   [[nodiscard]] ConstView<T> solution() const { return X_; }
-  [[nodiscard]] const std::vector<int>& pivots() const { return pivots_; }
+  [[nodiscard]] const std::vector<magma_int_t>& pivots() const { return pivots_; }
 
  private:
   template <class Element>
@@ -102,7 +102,7 @@ class Ladder {
 
     std::iota(pivots_.begin(), pivots_.end(), 1);
     const FactorResult result =
-        factor_lu(context_, factors_, rung.pivoting ? pivots_ : std::span<int>(), options);
+        factor_lu(context_, factors_, rung.pivoting ? pivots_ : std::span<magma_int_t>(), options);
     permutation_of(system_.op, pivots_, order_.host.data());
     queue_.copy<int>(order_.host, order_.device);
     return result;
@@ -156,7 +156,7 @@ class Ladder {
   double* col_scales_ = take<double>(n_).data();
   double* gains_ = take<double>(width_).data();
   Mirrored<double> spread_ = context_.mirrored<double>(1);
-  std::vector<int> pivots_ = std::vector<int>(n_);
+  std::vector<magma_int_t> pivots_ = std::vector<magma_int_t>(n_);
   Mirrored<int> order_ = context_.mirrored<int>(n_);
   MatrixView<T> X_ = take<T>(n_, system_.B.cols());
   MatrixView<S> work_ = take<S>(n_, width_);
@@ -188,7 +188,7 @@ bool refinement_pays(const LinearSystem<T>& system) {
 
 template <Scalar T>
 MixedResult solve_by_refinement(Queue& after, const LinearSystem<T>& system, const MixedPlan& plan,
-                                MatrixView<T> X, std::span<int> pivots, Single<T>* room) {
+                                MatrixView<T> X, std::span<magma_int_t> pivots, Single<T>* room) {
   Context context;
   context.critical().follow(after);
   Ladder<T> ladder(context, system, plan, room);
@@ -204,7 +204,7 @@ MixedResult solve_by_refinement(Queue& after, const LinearSystem<T>& system, con
 #define GABBRO_INSTANTIATE(T)                                                                   \
   template bool refinement_pays<T>(const LinearSystem<T>&);                                     \
   template MixedResult solve_by_refinement<T>(Queue&, const LinearSystem<T>&, const MixedPlan&, \
-                                              MatrixView<T>, std::span<int>, Single<T>*);
+                                              MatrixView<T>, std::span<magma_int_t>, Single<T>*);
 GABBRO_INSTANTIATE(double)
 GABBRO_INSTANTIATE(std::complex<double>)
 

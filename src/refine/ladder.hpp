@@ -39,6 +39,6 @@ bool refinement_pays(const LinearSystem<T>& system);
 /// holds n * n elements for the factors. Its own workspace is back in the pools when it returns, finished.
 template <Scalar T>
 MixedResult solve_by_refinement(Queue& after, const LinearSystem<T>& system, const MixedPlan& plan,
-                                MatrixView<T> X, std::span<int> pivots, Single<T>* room);
+                                MatrixView<T> X, std::span<magma_int_t> pivots, Single<T>* room);
 
 }  // namespace gabbro

@@ -27,7 +27,7 @@ FactorResult solve_by_cholesky(Context& context, Triangle triangle, MatrixView<T
 
 template <Scalar T>
 std::pair<FactorResult, MatrixView<T>> solve_in_copy(Context& context, const LinearSystem<T>& system,
-                                                     std::span<int> pivots, MatrixView<T> X) {
+                                                     std::span<magma_int_t> pivots, MatrixView<T> X) {
   // Up to here a launch takes longer than the copy does.
   constexpr Index kTiny = 128;
   const Index n = system.order();
@@ -45,7 +45,7 @@ std::pair<FactorResult, MatrixView<T>> solve_in_copy(Context& context, const Lin
 
 template <Scalar T>
 FactorResult solve_directly(Context& context, const LinearSystem<T>& system, MatrixView<T> factors,
-                            std::span<int> pivots, MatrixView<T> X) {
+                            std::span<magma_int_t> pivots, MatrixView<T> X) {
   if (system.triangle)
     return solve_by_cholesky(context, *system.triangle, factors, device_copy<T>(context, system.B), X);
   LuSolver<T> solver(context, pivots, X);
@@ -60,10 +60,10 @@ double backward_error(Context& context, const LinearSystem<T>& system, ConstView
 }
 
 #define GABBRO_INSTANTIATE(T)                                                                              \
-  template FactorResult solve_directly<T>(Context&, const LinearSystem<T>&, MatrixView<T>, std::span<int>, \
-                                          MatrixView<T>);                                                  \
+  template FactorResult solve_directly<T>(Context&, const LinearSystem<T>&, MatrixView<T>,                 \
+                                          std::span<magma_int_t>, MatrixView<T>);                          \
   template std::pair<FactorResult, MatrixView<T>> solve_in_copy<T>(Context&, const LinearSystem<T>&,       \
-                                                                   std::span<int>, MatrixView<T>);         \
+                                                                   std::span<magma_int_t>, MatrixView<T>); \
   template double backward_error<T>(Context&, const LinearSystem<T>&, ConstView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

@@ -28,12 +28,12 @@ struct LinearSystem {
 /// `pivots`. X, in device memory, may be B, and is written only if the result's info is 0.
 template <Scalar T>
 FactorResult solve_directly(Context& context, const LinearSystem<T>& system, MatrixView<T> factors,
-                            std::span<int> pivots, MatrixView<T> X);
+                            std::span<magma_int_t> pivots, MatrixView<T> X);
 
 /// The same on a copy of A, which may be in host memory. Also gives the factors.
 template <Scalar T>
 std::pair<FactorResult, MatrixView<T>> solve_in_copy(Context& context, const LinearSystem<T>& system,
-                                                     std::span<int> pivots, MatrixView<T> X);
+                                                     std::span<magma_int_t> pivots, MatrixView<T> X);
 
 /// The largest componentwise backward error of a solution.
 template <Scalar T>

@@ -11,8 +11,8 @@ enum class Op : unsigned char { kNone, kTranspose, kAdjoint };
 
 namespace detail {
 
-template <class Team, class View>
-GABBRO_INLINE int lu_in_memory(Team team, View A, int* pivots) {
+template <class Team, class View, class Pivot>
+GABBRO_INLINE int lu_in_memory(Team team, View A, Pivot* pivots) {
   const int m = A.rows;
   const int n = A.cols;
   int info = 0;
@@ -79,8 +79,8 @@ inline constexpr bool kBlockHoldsRows<Block, View> =
 
 /// Each thread keeps `Rows` rows, which move only when they are stored. The matrix fills the last columns of
 /// the registers, so that a narrower one skips the longest steps.
-template <int Rows, class Team, class View>
-GABBRO_INLINE int lu_in_registers(Team team, View A, int* pivots) {
+template <int Rows, class Team, class View, class Pivot>
+GABBRO_INLINE int lu_in_registers(Team team, View A, Pivot* pivots) {
   using T = typename View::Value;
   constexpr int kCols = kBound<typename View::ColCount>;
   const int first = kCols - A.cols;
@@ -165,8 +165,8 @@ GABBRO_INLINE int lu_in_registers(Team team, View A, int* pivots) {
 
 /// Overwrites A, of any shape, with the L and U of P * A = L * U. `pivots` gets min(rows, cols) entries that
 /// count from 1, as LAPACK's do. Returns 0, or the number of the first pivot that is exactly zero.
-template <class Team, class View>
-GABBRO_INLINE int getrf(Team team, View A, int* pivots) {
+template <class Team, class View, class Pivot>
+GABBRO_INLINE int getrf(Team team, View A, Pivot* pivots) {
   team.sync();
   if constexpr (constexpr int kRows = detail::rows_in_registers<Team, View>(); kRows > 0) {
     return detail::lu_in_registers<kRows>(team, A, pivots);
@@ -179,20 +179,21 @@ GABBRO_INLINE int getrf(Team team, View A, int* pivots) {
 }
 
 /// Overwrites B with the X of op(A) * X = B, given getrf's factors.
-template <class Team, class View, class Sides>
-GABBRO_INLINE void getrs(Team team, View factors, const int* pivots, Sides B, Op op = Op::kNone) {
+template <class Team, class View, class Sides, class Pivot>
+GABBRO_INLINE void getrs(Team team, View factors, const Pivot* pivots, Sides B, Op op = Op::kNone) {
   using detail::Diagonal;
   const bool transpose = op != Op::kNone;
   const View A = conjugated(transposed_if(transpose, factors), op == Op::kAdjoint);
-  detail::solve(team,
-                detail::Factored<View>{A, A, transpose ? Diagonal::kStored : Diagonal::kUnit,
-                                       transpose ? Diagonal::kUnit : Diagonal::kStored, pivots, transpose},
-                B);
+  detail::solve(
+      team,
+      detail::Factored<View, Pivot>{A, A, transpose ? Diagonal::kStored : Diagonal::kUnit,
+                                    transpose ? Diagonal::kUnit : Diagonal::kStored, pivots, transpose},
+      B);
 }
 
 /// getrf, then getrs. B is of no use unless this returns 0.
-template <class Team, class View, class Sides>
-GABBRO_INLINE int gesv(Team team, View A, int* pivots, Sides B) {
+template <class Team, class View, class Sides, class Pivot>
+GABBRO_INLINE int gesv(Team team, View A, Pivot* pivots, Sides B) {
   const int info = getrf(team, A, pivots);
   getrs(team, A, pivots, B);
   return info;

@@ -20,13 +20,13 @@ GABBRO_INLINE void swap_in_column(View A, int a, int b, int col) {
 }
 
 /// Applies getrf's swaps to the rows of B, one for each row, or undoes them.
-template <class Team, class Sides>
-GABBRO_INLINE void laswp(Team team, const int* pivots, Sides B, bool undo = false) {
+template <class Team, class Sides, class Pivot>
+GABBRO_INLINE void laswp(Team team, const Pivot* pivots, Sides B, bool undo = false) {
   team.sync();
   for (int j = team.rank(); j < B.cols; j += team.size()) {
     for (int step = 0; step < B.rows; ++step) {
       const int k = undo ? B.rows - 1 - step : step;
-      swap_in_column(B, k, pivots[k] - 1, j);
+      swap_in_column(B, k, static_cast<int>(pivots[k]) - 1, j);
     }
   }
   team.sync();
@@ -37,14 +37,14 @@ namespace detail {
 enum class Diagonal : unsigned char { kNoTriangle, kUnit, kStored };
 
 /// A matrix as the lower triangle of L times the upper triangle of U, either of which may be missing.
-template <class View>
+template <class View, class Pivot = int>
 struct Factored {
   View L;
   View U;
   Diagonal diagonal_of_L;
   Diagonal diagonal_of_U;
   /// Swaps that a solve applies first, or undoes last.
-  const int* pivots = kNoPivoting;
+  const Pivot* pivots = nullptr;
   bool undoes_swaps = false;
 };
 
@@ -65,12 +65,12 @@ GABBRO_INLINE void substitute_in_memory(Team team, View L, Diagonal diagonal, Si
 }
 
 /// The factors in registers: each thread has `Rows` rows of both triangles.
-template <int Rows, class Team, class View>
+template <int Rows, class Team, class View, class Pivot = int>
 class FactorsInRegisters {
  public:
   using T = typename View::Value;
 
-  GABBRO_INLINE explicit FactorsInRegisters(const Factored<View>& A)
+  GABBRO_INLINE explicit FactorsInRegisters(const Factored<View, Pivot>& A)
       : order_(A.L.rows),
         forward_steps_(steps_for(A.diagonal_of_L)),
         backward_steps_(steps_for(A.diagonal_of_U)) {
@@ -85,7 +85,7 @@ class FactorsInRegisters {
       load_row(A.U, i, entries_[r], 0, i + 1, exists && backward_steps_ > 0 ? order_ : 0);
       diagonals[r][0] = exists && A.diagonal_of_L == Diagonal::kStored ? A.L.get(i, i) : from_real<T>(1);
       diagonals[r][1] = exists && A.diagonal_of_U == Diagonal::kStored ? A.U.get(i, i) : from_real<T>(1);
-      swapped_with[r] = exists && pivoting ? A.pivots[i] - 1 : i;
+      swapped_with[r] = exists && pivoting ? static_cast<int>(A.pivots[i]) - 1 : i;
       origin_[r] = i;
     }
     GABBRO_UNROLL
@@ -175,15 +175,15 @@ class FactorsInRegisters {
   int origin_[Rows];
 };
 
-template <class Team, class View, class Sides>
-GABBRO_INLINE void solve(Team team, const Factored<View>& A, Sides B) {
+template <class Team, class View, class Sides, class Pivot>
+GABBRO_INLINE void solve(Team team, const Factored<View, Pivot>& A, Sides B) {
   static_assert(kCanBeEqual<typename View::RowCount, typename View::ColCount>,
                 "Gabbro: the matrix must be square");
   static_assert(kCanBeEqual<typename View::RowCount, typename Sides::RowCount>,
                 "Gabbro: the right-hand sides must have as many rows as the matrix");
   team.sync();
   if constexpr (constexpr int kRows = rows_in_registers<Team, View>(); kRows > 0) {
-    FactorsInRegisters<kRows, Team, View>(A).solve(
+    FactorsInRegisters<kRows, Team, View, Pivot>(A).solve(
         A.undoes_swaps, [&](int i, int j) { return B.get(i, j); }, B);
     team.sync();
   } else {

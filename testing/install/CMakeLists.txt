@@ -1,0 +1,30 @@
+# Programs that see Gabbro as a user's project does: installed, or fetched from GABBRO_URL at GABBRO_COMMIT.
+cmake_minimum_required(VERSION 3.22)
+project(Clients C CXX Fortran)
+
+if(GABBRO_URL)
+  include(FetchContent)
+  FetchContent_Declare(Gabbro GIT_REPOSITORY ${GABBRO_URL} GIT_TAG ${GABBRO_COMMIT})
+  FetchContent_MakeAvailable(Gabbro)
+elseif(NOT TARGET Gabbro::gabbro)
+  find_package(Gabbro 0.1 REQUIRED)
+endif()
+
+enable_testing()
+set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+
+add_executable(from_c ${root}/examples/shortest.c)
+target_link_libraries(from_c PRIVATE Gabbro::gabbro)
+add_test(NAME clients.c COMMAND from_c)
+set_tests_properties(clients.c PROPERTIES PASS_REGULAR_EXPRESSION "x = .1, 2.")
+
+add_executable(from_fortran ${root}/examples/fortran_solve.f90)
+target_link_libraries(from_fortran PRIVATE Gabbro::gabbro)
+add_test(NAME clients.fortran COMMAND from_fortran)
+set_tests_properties(clients.fortran PROPERTIES PASS_REGULAR_EXPRESSION "device memory: x = 1.000 2.000 3.000")
+
+find_package(GTest REQUIRED)
+add_executable(from_cpp ../unit/clients_test.cpp ../unit/integer_width_test.cpp)
+target_compile_features(from_cpp PRIVATE cxx_std_20)
+target_link_libraries(from_cpp PRIVATE Gabbro::gabbro GTest::gtest_main)
+add_test(NAME clients.cpp COMMAND from_cpp --gtest_brief=1)
