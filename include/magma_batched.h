@@ -16,6 +16,7 @@
 #include "gabbro/families/batched_blas.h"
 #include "gabbro/families/batched_cholesky.h"
 #include "gabbro/families/batched_lu.h"
+#include "gabbro/families/batched_spectra.h"
 #include "magma_types.h"
 
 #define GABBRO_DECLARE_POINTER_ARRAYS(p, T)                                                                 \
@@ -37,5 +38,6 @@ GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_TRSM)
 GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_GEMM)
 GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_GEMV)
 GABBRO_FOR_EACH_HERK(GABBRO_DECLARE_BATCHED_HERK)
+GABBRO_FOR_EACH_HERMITIAN(GABBRO_DECLARE_BATCHED_SPECTRA)
 
 #endif

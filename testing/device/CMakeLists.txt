@@ -9,7 +9,9 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/too_large.cpp
 gabbro_program_test(device.too_large 1 "does not fit in a block.*s shared memory"
   ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include too_large.cpp)
 
+target_sources(gabbro_device_kinds PRIVATE cpu_spectral_kinds.cpp)
 if(GABBRO_CUDA)
+  target_sources(gabbro_device_kinds PRIVATE gpu_spectral_kinds.cu)
   target_sources(gabbro_device_kinds PRIVATE gpu_kinds.cu)
 endif()
 if(TARGET CUDA::nvrtc AND GABBRO_CUDA)

@@ -1,5 +1,6 @@
 #include "testing/testers/options.hpp"
 
+#include <cctype>
 #include <cstdlib>
 
 #include "testing/harness/arguments.hpp"
@@ -147,11 +148,14 @@ bool read_special_option(Arguments& arguments, TesterOptions& options) {
   } else if (arguments.is("-DU")) {
     options.unit_diagonal = true;
   } else if (arguments.is("--itype")) {
-    arguments.to_integer(arguments.value(), 1);
+    options.problem_type = arguments.to_integer(arguments.value(), 1);
   } else if (arguments.is("--jobu --jobv")) {
-    arguments.values_from("n s o a");
+    char& job = arguments.is("--jobu") ? options.left_vectors : options.right_vectors;
+    job = static_cast<char>(std::toupper(arguments.values_from("n s o a").back()[0]));
+  } else if (arguments.is("-JN -JV")) {
+    options.eigenvectors = arguments.is("-JV");
   } else {
-    return arguments.is("-SL -DN -JN -JV");
+    return arguments.is("-SL -DN");
   }
   return true;
 }

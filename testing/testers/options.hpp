@@ -30,6 +30,11 @@ struct TesterOptions {
   Index batch = 300;
   bool right_side = false;
   bool unit_diagonal = false;
+  bool eigenvectors = false;
+  Index problem_type = 1;
+  /// gesvd's jobs, as capitals.
+  char left_vectors = 'N';
+  char right_vectors = 'N';
 
   Checking checking = Checking::usual;
   double tolerance = kDefaultTolerance;

@@ -2,6 +2,7 @@
 
 // Householder reflectors H = I - tau * v * v^H, in LAPACK's form: v starts with a 1 that is not stored.
 
+#include "load_ahead.h"
 #include "team.h"
 
 namespace gabbro::device {
@@ -25,10 +26,11 @@ GABBRO_INLINE T sum_across(Team /*team*/, int width, T x) {
 /// Gives every thread the sum of term(i) for i < count. Each warp forms all of it, so there is no barrier.
 template <class Team, class Term>
 GABBRO_INLINE auto sum_of(Team team, int count, Term term) {
-  using Lanes = LanesOf<Team>;
+  const int lanes = smaller(team.size(), LanesOf<Team>::kLanes);
   decltype(term(0)) sum{};
-  for (int i = Lanes::rank(); i < count; i += Lanes::size()) sum = sum + term(i);
-  return sum_across(team, Lanes::kLanes, sum);
+  GABBRO_KEEP_ROLLED
+  for (int i = team.rank() & (lanes - 1); i < count; i += lanes) sum = sum + term(i);
+  return sum_across(team, lanes, sum);
 }
 
 /// sum + |x|^2.
@@ -133,14 +135,18 @@ GABBRO_INLINE void larf(Team team, Column v, typename View::Value tau, View C) {
   GABBRO_KEEP_ROLLED
   for (int first = 0; first < cols; first += team.size() >> shift) {
     const int j = first + (team.rank() >> shift);
-    const int end = j < cols ? rows : 0;
+    const int turns = j < cols ? (rows - 2 - own + width) >> shift : 0;
+    const auto row = [&](int turn) { return 1 + own + (turn << shift); };
     const bool has_head = own == 0 && j < cols;
     T weight = has_head ? C.get(0, j) : T{};
-    for (int i = 1 + own; i < end; i += width)
-      weight = multiply_add(conj_if(true, v.get(i, 0)), C.get(i, j), weight);
+    detail::load_ahead(
+        0, turns, [&](int turn) { return C.get(row(turn), j); },
+        [&](int turn, T x) { weight = multiply_add(conj_if(true, v.get(row(turn), 0)), x, weight); });
     weight = -tau * detail::sum_across(team, width, weight);
     if (has_head) C.set(0, j, C.get(0, j) + weight);
-    for (int i = 1 + own; i < end; i += width) C.set(i, j, multiply_add(v.get(i, 0), weight, C.get(i, j)));
+    detail::load_ahead(
+        0, turns, [&](int turn) { return multiply_add(v.get(row(turn), 0), weight, C.get(row(turn), j)); },
+        [&](int turn, T x) { C.set(row(turn), j, x); });
   }
   team.sync();
 }

@@ -4,7 +4,9 @@
 
 #include "cholesky.h"
 #include "cluster.h"
+#include "eigen.h"
 #include "least_squares.h"
 #include "lu.h"
 #include "plan.h"
+#include "svd.h"
 #include "tridiagonal.h"

@@ -1,0 +1,29 @@
+#include "magmablas/batched_spectra.hpp"
+
+#include <vector>
+
+#include "magma_config.h"
+#include "magmablas/spectral_steps.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/host_queue.hpp"
+
+namespace gabbro {
+
+template <template <class> class Problems, Scalar T>
+void solve_members(Queue& queue, const Problems<T>& problems) {
+#ifdef MAGMA_HAVE_CUDA
+  if (backend().kind() == BackendKind::kCuda) return cuda::launch_members(queue, problems);
+#endif
+  const RoomLayout layout = room_layout(problems);
+  host_queue(queue).enqueue([=, room = std::vector<T>(layout.end)]() mutable {
+    for (int member = 0; member < problems.A.count; ++member)
+      solve_member(device::Thread{}, problems, member, true, room.data(), layout);
+  });
+}
+
+#define GABBRO_INSTANTIATE(T)                                \
+  template void solve_members(Queue&, const EigenBatch<T>&); \
+  template void solve_members(Queue&, const SvdBatch<T>&);
+GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
+
+}  // namespace gabbro

@@ -1,0 +1,117 @@
+#pragma once
+
+// What a team does with one member, on either back end: it loads the member into a room of its own, calls the
+// in-kernel solver, and stores the results. A team that only keeps step with others stores nothing.
+
+#include "gabbro/device/eigen.h"
+#include "gabbro/device/svd.h"
+#include "magmablas/batched_spectra.hpp"
+
+namespace gabbro {
+
+/// Where the parts of a room start. The first is the matrix.
+struct RoomLayout {
+  int second_matrix, work, values, end;
+
+  template <class T>
+  static RoomLayout of(int first_entries, int second_entries, int work_entries, int value_count) {
+    const int work = first_entries + second_entries;
+    const int values = work + work_entries;
+    return {first_entries, work, values, values + device::entries_for_reals<T>(value_count)};
+  }
+};
+
+/// An odd leading dimension spreads both a row and a column over the banks.
+GABBRO_INLINE int room_ld(int rows) { return rows | 1; }
+
+template <class T>
+GABBRO_INLINE device::Matrix<T> in_room(T* place, int rows, int cols) {
+  return device::column_major(place, rows, cols, room_ld(rows));
+}
+
+template <class T>
+GABBRO_INLINE device::Matrix<T> in_batch(const Batch<T>& batch, int member) {
+  return device::column_major(batch.count == 0 ? nullptr : batch.data[member], batch.rows.largest,
+                              batch.cols.largest, batch.ld.largest);
+}
+
+template <class Team, class Problems, class R>
+GABBRO_INLINE void store_values(Team team, const Problems& problems, int member, const R* values, int count,
+                                int info) {
+  R* const stored = problems.values[member];
+  GABBRO_KEEP_ROLLED
+  for (int k = team.rank(); k < count; k += team.size()) stored[k] = values[k];
+  if (team.rank() == 0) problems.info[member] = info;
+}
+
+template <class T>
+RoomLayout room_layout(const EigenBatch<T>& problems) {
+  const int n = problems.A.rows.largest;
+  const int square = room_ld(n) * n;
+  return RoomLayout::of<T>(square, problems.type == 0 ? 0 : square, device::heev_workspace<T>(n), n);
+}
+
+template <class Team, class T>
+GABBRO_INLINE void solve_member(Team team, const EigenBatch<T>& problems, int member, bool stores, T* room,
+                                RoomLayout layout) {
+  using Half = device::Triangular<device::Matrix<T>>;
+  const int n = problems.A.rows.largest;
+  const Half A{in_room(room, n, n), problems.is_lower};
+  const Half B{in_room(room + layout.second_matrix, n, n), problems.is_lower};
+  auto* const values = reinterpret_cast<device::RealPart<T>*>(room + layout.values);
+  const auto job = problems.has_vectors ? device::Vectors::kOverwrite : device::Vectors::kNone;
+
+  copy(team, Half{in_batch(problems.A, member), A.is_lower}, A.matrix);
+  if (problems.type != 0) copy(team, Half{in_batch(problems.B, member), B.is_lower}, B.matrix);
+  const int info = device::detail::solve_eigenproblem(team, problems.type, job, A, B, values, room + layout.work);
+  if (problems.has_vectors) copy(team, in_room(room, n, stores ? n : 0), in_batch(problems.A, member));
+  if (problems.type != 0)
+    copy(team, Half{B.matrix.block(0, 0, n, stores ? n : 0), B.is_lower}, in_batch(problems.B, member));
+  if (stores) store_values(team, problems, member, values, n, info);
+}
+
+/// The room has a wide problem's transpose, which is tall. Its left vectors take the matrix's place, and so do
+/// the right ones if they are alone.
+struct TallForm {
+  bool is_transposed;
+  int rows, cols;
+  int left_vectors, right_vectors;
+
+  template <class T>
+  GABBRO_INLINE static TallForm of(const SvdBatch<T>& problems) {
+    const int m = problems.A.rows.largest;
+    const int n = problems.A.cols.largest;
+    const int left = problems.U.cols.largest;
+    const int right = problems.VT.rows.largest;
+    return m < n ? TallForm{true, n, m, right, left} : TallForm{false, m, n, left, right};
+  }
+};
+
+template <class T>
+RoomLayout room_layout(const SvdBatch<T>& problems) {
+  const auto [is_transposed, m, n, left, right] = TallForm::of(problems);
+  return RoomLayout::of<T>(room_ld(m) * device::larger(n, left), left == 0 ? 0 : room_ld(n) * right,
+                           device::gesvd_workspace<T>(m, n), n);
+}
+
+template <class Team, class T>
+GABBRO_INLINE void solve_member(Team team, const SvdBatch<T>& problems, int member, bool stores, T* room,
+                                RoomLayout layout) {
+  const auto [is_transposed, m, n, left, right] = TallForm::of(problems);
+  const auto A = in_room(room, m, n);
+  const auto U = in_room(room, m, left);
+  const auto VT = left == 0 ? A.block(0, 0, right, n) : transposed(in_room(room + layout.second_matrix, n, right));
+  auto* const values = reinterpret_cast<device::RealPart<T>*>(room + layout.values);
+
+  copy(team, in_batch(problems.A, member), is_transposed ? transposed(A) : A);
+  const int info = device::detail::decompose_tall(team, A, values, U, VT, room + layout.work);
+  GABBRO_KEEP_ROLLED
+  for (int side = 0; side < 2; ++side) {
+    const auto found = is_transposed ? transposed(side == 0 ? VT : U) : side == 0 ? U : VT;
+    const auto place = side == 0 ? in_batch(problems.U, member) : in_batch(problems.VT, member);
+    copy(team, found.block(0, 0, found.rows, stores ? found.cols : 0), place);
+  }
+  if (stores) store_values(team, problems, member, values, n, info);
+}
+
+}  // namespace gabbro
