@@ -29,6 +29,9 @@ add_subdirectory(src)
 target_link_options(gabbro PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 include(cmake/Fortran.cmake)
 include(cmake/Install.cmake)
+if(SKBUILD)
+  add_subdirectory(src/python)
+endif()
 
 if(GABBRO_TESTING AND GABBRO_ILP64)  # the other tests and the testers take magma_int_t for an int
   enable_testing()

@@ -27,6 +27,9 @@ add_library(gabbro_objects OBJECT
   inverse/condition.cpp
   inverse/inverter.cpp
   qr/factor.cpp
+  stacks/job.cpp
+  stacks/orthogonal.cpp
+  stacks/square.cpp
   out_of_core/streamer.cpp
   out_of_core/strip_solver.cpp)
 set_target_properties(gabbro_objects PROPERTIES

@@ -7,9 +7,9 @@ build=$(realpath "${1:-$root/build}")
 cd "$root"
 
 # Fixed versions, since each release formats and warns differently.
-install_packages git clang-format-14 clang-tidy-22 shellcheck python3-venv
+install_packages git clang-format-14 clang-tidy-22 shellcheck python3-venv python3-dev
 python3 -m venv "$build/linters"
-"$build/linters/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+"$build/linters/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 numpy nanobind
 
 # on_files PATTERN... -- COMMAND...: runs the command on the tracked files that match, if there are any.
 on_files() {
@@ -20,15 +20,20 @@ on_files() {
 
 on_files '*.h' '*.c' '*.hpp' '*.cpp' '*.cuh' '*.cu' -- clang-format-14 --dry-run --Werror
 on_files '*.sh' .ci/run -- shellcheck --external-sources --source-path=tools
-on_files '*.py' -- "$build/linters/bin/ruff" check
-on_files '*.py' -- "$build/linters/bin/ruff" format --check
-on_files '*.py' -- "$build/linters/bin/mypy" --strict --ignore-missing-imports
+on_files '*.py' '*.pyi' -- "$build/linters/bin/ruff" check
+on_files '*.py' '*.pyi' -- "$build/linters/bin/ruff" format --check
+on_files '*.py' ':!testing/' -- "$build/linters/bin/mypy" --strict --ignore-missing-imports
 
 run-clang-tidy-22 -quiet -j "$(nproc)" -p "$build" '\.(c|cpp)$'
 
+# Only pip builds the Python binding, so it is not among the compile commands.
+python_headers=$("$build/linters/bin/python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
+cuda=$(dirname "$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' "$build/CMakeCache.txt")")
+clang-tidy-22 --quiet src/python/binding.cpp -- -std=c++20 -I include -I "$build/include" -isystem "$cuda/include" \
+  -isystem "$python_headers" -isystem "$("$build/linters/bin/python" -m nanobind --include_dir)"
+
 # clang cannot read nvcc's command lines, so the kernels get their own, which also names the launch interface.
 grep -q '^GABBRO_CUDA:BOOL=\(ON\|TRUE\|1\)' "$build/CMakeCache.txt" || exit 0
-cuda=$(dirname "$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' "$build/CMakeCache.txt")")
 on_files '*.cu' -- -P "$(nproc)" -I {} clang-tidy-22 --quiet {} -- \
   -x cuda -std=c++20 --cuda-device-only --cuda-gpu-arch=sm_90 --cuda-path="$cuda" -nocudalib \
   -Wno-unknown-cuda-version -Xclang -target-sdk-version=12.0 -isystem "$cuda/include/cccl" \

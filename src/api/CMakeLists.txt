@@ -26,5 +26,6 @@ target_sources(gabbro_objects PRIVATE
   scalars.cpp
   solve.cpp
   solver_call.cpp
+  stacks.cpp
   startup.cpp
   transfers.cpp)

@@ -1,0 +1,47 @@
+#pragma once
+
+// The routines behind gabbro/stacks.h. Their stacks are the caller's, with shapes that agree and the same
+// count, except that one matrix may serve a whole stack of right-hand sides. Their results are packed.
+
+#include <optional>
+
+#include "magmablas/refinement_operations.hpp"
+#include "stacks/job.hpp"
+
+namespace gabbro {
+
+template <Scalar T>
+struct SquareStacks {
+  /// `triangle` holds a positive definite A.
+  static void solve(StackJob& job, std::optional<Triangle> triangle, Stack<T> A, Stack<T> B, T* X);
+  static void invert(StackJob& job, Stack<T> A, T* X);
+  static void factor_lu(StackJob& job, Stack<T> A, T* LU, int* pivots);
+  static void solve_lu(StackJob& job, Transposition op, Stack<T> LU, Stack<int> pivots, Stack<T> B, T* X);
+  static void factor_cholesky(StackJob& job, Triangle triangle, Stack<T> A, T* factor);
+  static void solve_cholesky(StackJob& job, Triangle triangle, Stack<T> factor, Stack<T> B, T* X);
+};
+
+template <Scalar T>
+struct OrthogonalStacks {
+  struct Factors {
+    T* Q;
+    T* R;
+    T* reflectors;
+    T* tau;
+  };
+  static void factor_qr(StackJob& job, Stack<T> A, Index inner, Factors results);
+  static void least_squares(StackJob& job, Stack<T> A, Stack<T> B, double cutoff, T* X, int* ranks);
+};
+
+/// The norms of the first `count` columns, once the critical queue has got that far.
+template <Scalar T>
+std::vector<double> measure_columns(Context& context, steps::Columns A, Index count, steps::Gauge gauge,
+                                    bool hermitian = false) {
+  const MatrixView<double> sizes = context.matrix<double>(Memory::kDevice, count, 1);
+  refinement_operations<T>().run(context.critical(), steps::Measure{A, gauge, sizes, hermitian}, count);
+  std::vector<double> on_host(static_cast<std::size_t>(count));
+  context.critical().copy<double>(sizes, {on_host.data(), count, 1, count});
+  return on_host;
+}
+
+}  // namespace gabbro
