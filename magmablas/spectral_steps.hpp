@@ -63,15 +63,16 @@ GABBRO_INLINE void solve_member(Team team, const EigenBatch<T>& problems, int me
 
   copy(team, Half{in_batch(problems.A, member), A.is_lower}, A.matrix);
   if (problems.type != 0) copy(team, Half{in_batch(problems.B, member), B.is_lower}, B.matrix);
-  const int info = device::detail::solve_eigenproblem(team, problems.type, job, A, B, values, room + layout.work);
+  const int info =
+      device::detail::solve_eigenproblem(team, problems.type, job, A, B, values, room + layout.work);
   if (problems.has_vectors) copy(team, in_room(room, n, stores ? n : 0), in_batch(problems.A, member));
   if (problems.type != 0)
     copy(team, Half{B.matrix.block(0, 0, n, stores ? n : 0), B.is_lower}, in_batch(problems.B, member));
   if (stores) store_values(team, problems, member, values, n, info);
 }
 
-/// The room has a wide problem's transpose, which is tall. Its left vectors take the matrix's place, and so do
-/// the right ones if they are alone.
+/// The room has a wide problem's transpose, which is tall. Its left vectors take the matrix's place, and so
+/// do the right ones if they are alone.
 struct TallForm {
   bool is_transposed;
   int rows, cols;
@@ -97,17 +98,19 @@ RoomLayout room_layout(const SvdBatch<T>& problems) {
 template <class Team, class T>
 GABBRO_INLINE void solve_member(Team team, const SvdBatch<T>& problems, int member, bool stores, T* room,
                                 RoomLayout layout) {
+  using device::detail::either;
   const auto [is_transposed, m, n, left, right] = TallForm::of(problems);
   const auto A = in_room(room, m, n);
   const auto U = in_room(room, m, left);
-  const auto VT = left == 0 ? A.block(0, 0, right, n) : transposed(in_room(room + layout.second_matrix, n, right));
+  const auto VT =
+      either(left == 0, A.block(0, 0, right, n), transposed(in_room(room + layout.second_matrix, n, right)));
   auto* const values = reinterpret_cast<device::RealPart<T>*>(room + layout.values);
 
-  copy(team, in_batch(problems.A, member), is_transposed ? transposed(A) : A);
+  copy(team, in_batch(problems.A, member), either(is_transposed, transposed(A), A));
   const int info = device::detail::decompose_tall(team, A, values, U, VT, room + layout.work);
   GABBRO_KEEP_ROLLED
   for (int side = 0; side < 2; ++side) {
-    const auto found = is_transposed ? transposed(side == 0 ? VT : U) : side == 0 ? U : VT;
+    const auto found = either(is_transposed, transposed(either(side == 0, VT, U)), either(side == 0, U, VT));
     const auto place = side == 0 ? in_batch(problems.U, member) : in_batch(problems.VT, member);
     copy(team, found.block(0, 0, found.rows, stores ? found.cols : 0), place);
   }

@@ -1,5 +1,5 @@
-// Eigenvalues and singular values of members in shared memory. One thread of a team spends most of the time in
-// a serial chain, so the teams are small, and as many as fit.
+// Eigenvalues and singular values of members in shared memory. One thread of a team spends most of the time
+// in a serial chain, so the teams are small, and as many as fit.
 
 #include <bit>
 #include <string>
@@ -28,12 +28,13 @@ struct SizedTeam {
 
 constexpr int kLargestTeam = 128;
 
-/// Enough threads that the rooms which fit on a multiprocessor make about sixteen warps.
-int team_size(std::size_t room_bytes) {
+/// Enough threads that the rooms which fit on a multiprocessor make about sixteen warps, if there are rows
+/// for them, or if so few rooms fit that idle threads cost nothing.
+int team_size(int rows, std::size_t room_bytes) {
   constexpr std::size_t kBytesPerThread = 480;
-  constexpr std::size_t kMostBytesForAWarp = 19500;
-  if (room_bytes > kMostBytesForAWarp) return kLargestTeam;
-  return std::clamp(static_cast<int>(std::bit_ceil(room_bytes / kBytesPerThread)), 2, kWarpSize);
+  constexpr std::size_t kLargeRoom = 60000;
+  const int most = rows <= 32 ? 32 : rows <= 64 && room_bytes < kLargeRoom ? 64 : kLargestTeam;
+  return std::clamp(static_cast<int>(std::bit_ceil(room_bytes / kBytesPerThread)), 2, most);
 }
 
 template <template <class> class Problems, class T>
@@ -53,20 +54,23 @@ void launch_members(Queue& any_queue, const Problems<T>& problems) {
   using D = DeviceScalar<T>;
   const CudaQueue& queue = cuda_queue(any_queue);
   const RoomLayout layout = room_layout(problems);
-  const int threads = team_size(layout.end * sizeof(T));
+  const int threads =
+      team_size(std::max(problems.A.rows.largest, problems.A.cols.largest), layout.end * sizeof(T));
   const int teams = std::max(1, kWarpSize / threads);
   // An odd number of team widths apart, the rooms of a warp lie in different banks.
-  const int stride = teams == 1 ? layout.end : (static_cast<int>(ceil_div(layout.end, threads)) | 1) * threads;
+  const int stride =
+      teams == 1 ? layout.end : (static_cast<int>(ceil_div(layout.end, threads)) | 1) * threads;
   const std::size_t bytes = sizeof(T) * stride * teams;
   if (Index(bytes) > shared_bytes_per_block(queue)) {
     throw Error(MAGMA_ERR_NOT_SUPPORTED, "a member needs " + std::to_string(bytes) +
                                              " bytes of shared memory, which is more than this GPU has");
   }
   launch<spectra_kernel<Problems, D>>(queue, {ceil_div(problems.A.count, teams), teams * threads, bytes},
-                                      std::bit_cast<Problems<D>>(problems), layout, SizedTeam{threads}, stride);
+                                      std::bit_cast<Problems<D>>(problems), layout, SizedTeam{threads},
+                                      stride);
 }
 
-#define GABBRO_INSTANTIATE(T)                                        \
+#define GABBRO_INSTANTIATE(T)                                 \
   template void launch_members(Queue&, const EigenBatch<T>&); \
   template void launch_members(Queue&, const SvdBatch<T>&);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)

@@ -89,7 +89,8 @@ magma_int_t gesvd(const BatchedCall::Entry& entry, magma_vec_t jobu, magma_vec_t
     const Extent left{jobu == MagmaNoVec ? 0 : jobu == MagmaAllVec ? m.largest : values};
     const Extent right{jobvt == MagmaNoVec ? 0 : jobvt == MagmaAllVec ? n.largest : values};
     call.check_leading_dimension(6, "ldda", A.ld, m);
-    call.check_leading_dimension(9, "lddu", U.ld, jobu == MagmaNoVec || left_overwrites ? Extent{} : m);
+    call.check_leading_dimension(9, "lddu", U.ld,
+                                 jobu == MagmaNoVec || left_overwrites ? Extent{} : Extent{m.largest});
     call.check_leading_dimension(11, "lddvt", VT.ld, right_overwrites ? Extent{} : right);
     require_at_most("m * n", Index{m.largest} * n.largest, GABBRO_GESVD_BATCHED_MAX_ENTRIES);
     require_at_most("the size of U", Index{m.largest} * left.largest, GABBRO_GESVD_BATCHED_MAX_ENTRIES);

@@ -36,7 +36,7 @@ class Argument {
     std::vector<char*> pointers(members.size(), operand_.base);
     for (Index k = 0; k < std::ssize(members); ++k)
       pointers[k] += k * operand_.stride * element_size(precision);
-    operand_.pointers = {pointers_.emplace(pointers).data()};
+    operand_.pointers = {static_cast<void*>(pointers_.emplace(pointers).data())};
   }
 
   [[nodiscard]] const spectra::Operand& operand() const { return operand_; }
@@ -156,7 +156,7 @@ class Spectra : public EachPrecision {
     require_info(outcome.info, 0);
     if (job.left == 'M') outcome.left = unitary(job.n) * outcome.left;
     if (job.right == 'M') outcome.right = outcome.right * unitary(job.n);
-    const double error = spectra::error_of(job, a, b, outcome);
+    const double error = spectra::error_of(job, a, b, {outcome.values, outcome.left, outcome.right});
     require_that(within_tolerance(error, GetParam()), "member ", member, " has an error of ",
                  error / unit_roundoff(GetParam()), " epsilon");
     if (job.routine != Routine::hegv) return;
@@ -246,7 +246,7 @@ GABBRO_IN_EACH_PRECISION(KernelSpectra);
 
 TEST_P(KernelSpectra, TridiagonalAndBidiagonal) {
   for_each_team([&](const Solver& solver) {
-    for (const Index n : {0, 1, 2, 3, 21}) {
+    for (const Index n : {0, 1, 2, 3, 12, 33}) {
       for (const Job& each :
            {job(Routine::htev, n, n, "NAM"[pick(3)]), job(Routine::htev, n, n, 'A'),
             job(Routine::bdsvd, n, n, 'A', 'A'), job(Routine::bdsvd, n, n, "NM"[n % 2], "NMA"[pick(3)])})
@@ -358,8 +358,8 @@ TEST_P(KernelSpectra, AnIndefiniteBIsReported) {
 }
 
 TEST_P(KernelSpectra, MembersThatTakeSeveralWarps) {
-  for (const Job& each :
-       {job(Routine::heev, 40, 40), job(Routine::hegv, 35, 35), job(Routine::gesvd, 37, 34, 'A', 'S')})
+  for (const Job& each : {job(Routine::heev, 62, 62), job(Routine::hegv, 45, 45),
+                          job(Routine::gesvd, 46, 44, 'A', 'S'), job(Routine::gesvd, 6, 680, 'S', 'S')})
     check(each, {}, {matrix_for(each, "rands"), matrix_for(each, "ones")});
 }
 

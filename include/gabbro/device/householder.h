@@ -136,17 +136,18 @@ GABBRO_INLINE void larf(Team team, Column v, typename View::Value tau, View C) {
   for (int first = 0; first < cols; first += team.size() >> shift) {
     const int j = first + (team.rank() >> shift);
     const int turns = j < cols ? (rows - 2 - own + width) >> shift : 0;
-    const auto row = [&](int turn) { return 1 + own + (turn << shift); };
+    const auto tail = detail::along_column(v, 0, 1 + own, width);
+    const auto x = detail::along_column(C, j, 1 + own, width);
     const bool has_head = own == 0 && j < cols;
     T weight = has_head ? C.get(0, j) : T{};
     detail::load_ahead(
-        0, turns, [&](int turn) { return C.get(row(turn), j); },
-        [&](int turn, T x) { weight = multiply_add(conj_if(true, v.get(row(turn), 0)), x, weight); });
+        0, turns, [&](int i) { return x.get(i); },
+        [&](int i, T entry) { weight = multiply_add(conj_if(true, tail.get(i)), entry, weight); });
     weight = -tau * detail::sum_across(team, width, weight);
     if (has_head) C.set(0, j, C.get(0, j) + weight);
     detail::load_ahead(
-        0, turns, [&](int turn) { return multiply_add(v.get(row(turn), 0), weight, C.get(row(turn), j)); },
-        [&](int turn, T x) { C.set(row(turn), j, x); });
+        0, turns, [&](int i) { return multiply_add(tail.get(i), weight, x.get(i)); },
+        [&](int i, T entry) { x.set(i, entry); });
   }
   team.sync();
 }

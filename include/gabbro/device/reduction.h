@@ -44,7 +44,8 @@ GABBRO_INLINE UnitScale<R> scale_to_unit(Team team, Matrix<T> A, R* sizes) {
   GABBRO_KEEP_ROLLED
   for (int i = team.rank(); i < A.rows; i += team.size()) {
     load_ahead(
-        0, A.cols, [&](int j) { return A.get(i, j); }, [&](int j, Number<T> x) { A.set(i, j, scale.apply(x)); });
+        0, A.cols, [&](int j) { return A.get(i, j); },
+        [&](int j, Number<T> x) { A.set(i, j, scale.apply(x)); });
   }
   team.sync();
   return scale;
@@ -57,8 +58,8 @@ GABBRO_INLINE void scale_back(Team team, UnitScale<R> scale, R* values, int n) {
   team.sync();
 }
 
-/// Q^H * A * Q has the real diagonal d, and e beside it. A has both triangles, and gets Q's reflectors below its
-/// subdiagonal. `product` has room for a column.
+/// Q^H * A * Q has the real diagonal d, and e beside it. A has both triangles, and gets Q's reflectors below
+/// its subdiagonal. `product` has room for a column.
 template <class Team, class T, class R>
 GABBRO_INLINE void tridiagonalize(Team team, Matrix<T> A, R* d, R* e, T* tau, T* product) {
   using Value = Number<T>;
@@ -81,23 +82,29 @@ GABBRO_INLINE void tridiagonalize(Team team, Matrix<T> A, R* d, R* e, T* tau, T*
     team.sync();
     GABBRO_KEEP_ROLLED
     for (int i = team.rank(); i < length; i += team.size()) {
+      const auto row = along_row(rest, i);
       Value sum{};
       load_ahead(
-          0, length, [&](int j) { return Factors{rest.get(i, j), v.get(j, 0)}; },
+          0, length,
+          [&](int j) {
+            return Factors{row.get(j), v.get(j, 0)};
+          },
           [&](int /*j*/, Factors x) { sum = multiply_add(x.first, x.second, sum); });
       p.set(i, 0, scalar * sum);
     }
     team.sync();
     // H^H * A * H = A - v * p^H - (p - weight * v) * v^H.
-    const R weight = sum_of(team, length, [&](int i) { return real(scalar * conj_if(true, p.get(i, 0)) * v.get(i, 0)); });
+    const R weight =
+        sum_of(team, length, [&](int i) { return real(scalar * conj_if(true, p.get(i, 0)) * v.get(i, 0)); });
     GABBRO_KEEP_ROLLED
     for (int i = team.rank(); i < length; i += team.size()) {
+      const auto row = along_row(rest, i);
       const Factors own{-v.get(i, 0), v.get(i, 0) * weight - p.get(i, 0)};
       const auto updated = [&](int j) {
         return multiply_add(own.first, conj_if(true, p.get(j, 0)),
-                            multiply_add(own.second, conj_if(true, v.get(j, 0)), rest.get(i, j)));
+                            multiply_add(own.second, conj_if(true, v.get(j, 0)), row.get(j)));
       };
-      load_ahead(0, length, updated, [&](int j, Value x) { rest.set(i, j, x); });
+      load_ahead(0, length, updated, [&](int j, Value x) { row.set(j, x); });
     }
   }
   team.sync();
@@ -105,8 +112,9 @@ GABBRO_INLINE void tridiagonalize(Team team, Matrix<T> A, R* d, R* e, T* tau, T*
   for (int k = team.rank(); k < n; k += team.size()) d[k] = real(A.get(k, k));
 }
 
-/// Q^H * A * conj(P) has the real diagonal d, and e above it, for an A that is no wider than tall. Q's reflectors
-/// go below A's diagonal, and P's below the subdiagonal of its transpose. `tau` gets Q's scalars, then P's.
+/// Q^H * A * conj(P) has the real diagonal d, and e above it, for an A that is no wider than tall. Q's
+/// reflectors go below A's diagonal, and P's below the subdiagonal of its transpose. `tau` gets Q's scalars,
+/// then P's.
 template <class Team, class T, class R>
 GABBRO_INLINE void bidiagonalize(Team team, Matrix<T> A, R* d, R* e, T* tau) {
   const int n = A.cols;

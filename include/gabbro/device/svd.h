@@ -10,13 +10,13 @@ namespace gabbro::device {
 template <class T>
 GABBRO_INLINE constexpr int gesvd_workspace(int rows, int cols) {
   const int n = smaller(rows, cols);
-  return entries_for_reals<T>(n) + larger(2 * n, entries_for_reals<T>(bdsvd_workspace(n)));
+  return larger(entries_for_reals<T>(n) + 2 * n, entries_for_reals<T>(bdsvd_workspace(n)));
 }
 
 namespace detail {
 
-/// A = U * S * VT, for an A that is no wider than tall. U and VT have as many vectors as are wanted, and one of
-/// them may start where A does, with its strides.
+/// A = U * S * VT, for an A that is no wider than tall. U and VT have as many vectors as are wanted, and one
+/// of them may start where A does, with its strides.
 template <class Team, class T, class R>
 GABBRO_INLINE int decompose_tall(Team team, Matrix<T> A, R* values, Matrix<T> U, Matrix<T> VT, T* work) {
   const int n = A.cols;
@@ -34,9 +34,11 @@ GABBRO_INLINE int decompose_tall(Team team, Matrix<T> A, R* values, Matrix<T> U,
   GABBRO_KEEP_ROLLED
   for (int side = 0; side < 2; ++side) {
     if (side == 0 ? Q.rows > 0 : P.rows > 1)
-      ungqr(team, side == 0 ? Q : P.block(1, 1, n - 1, n - 1), tau + side * n, n - side);
+      ungqr(team,
+            either(side == 0, Q, P).block(side, side, side == 0 ? Q.rows : n - 1, side == 0 ? Q.cols : n - 1),
+            tau + side * n, n - side);
   }
-  const int info = diagonalize(team, n, Bidiagonal<R>{values, e}, Q, P, reinterpret_cast<R*>(tau));
+  const int info = diagonalize<BidiagonalForm>(team, n, values, e, Q, P, e);
   scale_back(team, scale, values, n);
   return info;
 }
@@ -45,23 +47,25 @@ GABBRO_INLINE int decompose_tall(Team team, Matrix<T> A, R* values, Matrix<T> U,
 template <class T>
 GABBRO_INLINE Matrix<T> place_of_vectors(Vectors job, Matrix<T> A, Matrix<T> U) {
   const int count = job == Vectors::kNone ? 0 : job == Vectors::kAll ? A.rows : smaller(A.rows, A.cols);
-  return (job == Vectors::kOverwrite ? A : U).block(0, 0, A.rows, count);
+  return either(job == Vectors::kOverwrite, A, U).block(0, 0, A.rows, count);
 }
 
 }  // namespace detail
 
-/// A = U * S * VT, where `values` gets the min(rows, cols) entries of S, descending. A is overwritten. Each job is
-/// kNone, kSome, kAll or, for one of them, kOverwrite; U or VT is used only for kSome and kAll. Returns as bdsvd
-/// does.
+/// A = U * S * VT, where `values` gets the min(rows, cols) entries of S, descending. A is overwritten. Each
+/// job is kNone, kSome, kAll or, for one of them, kOverwrite; U or VT is used only for kSome and kAll.
+/// Returns as bdsvd does.
 template <class Team, class View, class Left, class Right, class Entry>
-GABBRO_INLINE int gesvd(Team team, Vectors left_job, Vectors right_job, View A, RealPart<Entry>* values, Left U,
-                        Right VT, Entry* work) {
+GABBRO_INLINE int gesvd(Team team, Vectors left_job, Vectors right_job, View A, RealPart<Entry>* values,
+                        Left U, Right VT, Entry* work) {
   const auto matrix = detail::any_size(A);
   const auto left = detail::place_of_vectors(left_job, matrix, detail::any_size(U));
-  const auto right = detail::place_of_vectors(right_job, transposed(matrix), detail::any_size(transposed(VT)));
+  const auto right =
+      detail::place_of_vectors(right_job, transposed(matrix), detail::any_size(transposed(VT)));
   const bool is_wide = A.rows < A.cols;
-  return detail::decompose_tall(team, is_wide ? transposed(matrix) : matrix, values, is_wide ? right : left,
-                                transposed(is_wide ? left : right), work);
+  return detail::decompose_tall(team, detail::either(is_wide, transposed(matrix), matrix), values,
+                                detail::either(is_wide, right, left),
+                                transposed(detail::either(is_wide, left, right)), work);
 }
 
 /// The singular values alone.

@@ -5,7 +5,7 @@
 
 #include "../../magma_types.h"
 
-#define GABBRO_HEEV_BATCHED_MAX_N 64
+#define GABBRO_HEEV_BATCHED_MAX_N 96
 #define GABBRO_HEGV_BATCHED_MAX_N 64
 /// The most for m * n, and for the entries of U and of VT.
 #define GABBRO_GESVD_BATCHED_MAX_ENTRIES 4096
