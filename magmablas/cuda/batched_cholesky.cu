@@ -127,7 +127,7 @@ __device__ int factor_diagonal(DiagonalTile<T>& diagonal, int width) {
 }
 
 template <class T>
-__device__ __forceinline__ void work_on_panel(device::Matrix<T> A, PanelTask task, int& info) {
+__device__ __forceinline__ void work_on_panel(device::Matrix<T> A, PanelTask task, magma_int_t& info) {
   auto& shared = shared_memory<CholeskyTiles<T>>();
   const int warp = uniform_warp_index();
   const int first = panel_start<T>(A.rows, task.panel);

@@ -56,7 +56,7 @@ struct BatchedSolve {
   Start start = Start::kSides;
   T scale = {};
   /// If not null, gets the place of the first zero on A's diagonal.
-  int* singular = nullptr;
+  magma_int_t* singular = nullptr;
 
   [[nodiscard]] int columns() const { return transposed_sides ? B.rows.largest : B.cols.largest; }
 };
@@ -68,7 +68,7 @@ struct BatchedFactor {
   Batch<T> A = {};
   Pivots pivots = {};
   bool upper = false;
-  int* info = nullptr;
+  magma_int_t* info = nullptr;
 };
 
 /// Factors small members, and then solves with them unless `solve.B` has no members, in one launch.

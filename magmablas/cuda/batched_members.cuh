@@ -44,7 +44,7 @@ __device__ device::Matrix<T> sides_of(const BatchedSolve<T>& solve, int member) 
   return solve.transposed_sides ? transposed(B) : B;
 }
 
-__device__ inline int* pivots_of(const Pivots& pivots, int member) {
+__device__ inline magma_int_t* pivots_of(const Pivots& pivots, int member) {
   return pivots.exist() ? pivots[member] : nullptr;
 }
 
@@ -118,7 +118,7 @@ __device__ void for_each_member(const Batch<T>& batch, SizeClass sizes, int part
 }
 
 /// Records a failure at step `failed` of the panel from column `first`, if it is the member's first.
-__device__ inline void record_info(int& info, int first, int failed) {
+__device__ inline void record_info(magma_int_t& info, int first, int failed) {
   if (first == 0 || (failed != 0 && info == 0)) info = failed == 0 ? 0 : first + failed;
 }
 

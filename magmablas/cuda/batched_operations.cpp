@@ -122,7 +122,7 @@ void solve_all(Queue& queue, const BatchedSolve<T>& solve) {
 template <Scalar T>
 class CudaBatchedOperations final : public BatchedOperations<T> {
  public:
-  void factor_lu(Queue& queue, Batch<T> A, Pivots pivots, int* info) const override {
+  void factor_lu(Queue& queue, Batch<T> A, Pivots pivots, magma_int_t* info) const override {
     factor_and_solve<Factorization::kLu, T>(queue, {A, pivots, false, info}, {.A = A.read_only()});
   }
 
@@ -131,19 +131,21 @@ class CudaBatchedOperations final : public BatchedOperations<T> {
     solve_all(queue, lu_solve(transposition, LU, pivots, B));
   }
 
-  void factor_and_solve_lu(Queue& queue, Batch<T> A, Pivots pivots, Batch<T> B, int* info) const override {
+  void factor_and_solve_lu(Queue& queue, Batch<T> A, Pivots pivots, Batch<T> B,
+                           magma_int_t* info) const override {
     factor_and_solve<Factorization::kLu, T>(queue, {A, pivots, false, info},
                                             lu_solve(Transposition::kNone, A.read_only(), pivots, B));
   }
 
-  void invert_lu(Queue& queue, ConstBatch<T> LU, Pivots pivots, Batch<T> inverse, int* info) const override {
+  void invert_lu(Queue& queue, ConstBatch<T> LU, Pivots pivots, Batch<T> inverse,
+                 magma_int_t* info) const override {
     BatchedSolve<T> solve = lu_solve(Transposition::kNone, LU, pivots, inverse);
     solve.start = Start::kIdentity;
     solve.singular = info;
     solve_all(queue, solve);
   }
 
-  void factor_cholesky(Queue& queue, Triangle triangle, Batch<T> A, int* info) const override {
+  void factor_cholesky(Queue& queue, Triangle triangle, Batch<T> A, magma_int_t* info) const override {
     factor_and_solve<Factorization::kCholesky, T>(queue, {A, {}, triangle == Triangle::kUpper, info},
                                                   {.A = A.read_only()});
   }
@@ -153,7 +155,7 @@ class CudaBatchedOperations final : public BatchedOperations<T> {
   }
 
   void factor_and_solve_cholesky(Queue& queue, Triangle triangle, Batch<T> A, Batch<T> B,
-                                 int* info) const override {
+                                 magma_int_t* info) const override {
     factor_and_solve<Factorization::kCholesky, T>(queue, {A, {}, triangle == Triangle::kUpper, info},
                                                   cholesky_solve(triangle, A.read_only(), B));
   }

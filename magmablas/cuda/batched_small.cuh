@@ -46,9 +46,9 @@ __device__ void solve_small_member(Team team, const BatchedSolve<T>& solve, int 
   const auto diagonal_of = [](TrianglePass pass) {
     return !pass.exists ? Diagonal::kNoTriangle : pass.unit_diagonal ? Diagonal::kUnit : Diagonal::kStored;
   };
-  const device::detail::FactorsInRegisters<kRowsPerLane<Order, Team::kLanes>, Team, View> factors(
-      {seen_in(solve.lower, A), seen_in(solve.upper, A), diagonal_of(solve.lower), diagonal_of(solve.upper),
-       member < 0 ? nullptr : pivots_of(solve.pivots, member)});
+  const device::detail::FactorsInRegisters<kRowsPerLane<Order, Team::kLanes>, Team, View, magma_int_t>
+      factors({seen_in(solve.lower, A), seen_in(solve.upper, A), diagonal_of(solve.lower),
+               diagonal_of(solve.upper), member < 0 ? nullptr : pivots_of(solve.pivots, member)});
   factors.solve(
       solve.swaps == RowSwaps::kUndoneLast,
       [&](int row, int col) { return starting_value(solve, B(row, col), row, first_col + col * col_step); },

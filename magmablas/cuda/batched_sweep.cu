@@ -57,7 +57,7 @@ __device__ void pair_strip_entries(const device::Matrix<T>& B, const device::Mat
 
 /// The swaps of a strip, whose first row is row `top` of the matrix.
 struct StripSwaps {
-  const int* pivots;
+  const magma_int_t* pivots;
   int top;
   int steps;
 };

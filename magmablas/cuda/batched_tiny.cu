@@ -21,7 +21,7 @@ __device__ Index thread_in_grid() { return Index{block_index()} * kTinyThreads +
 
 template <class T, int Order>
 __global__ void __launch_bounds__(kTinyThreads)
-    tiny_lu_kernel(Addresses<T> data, Pivots pivots, int* info, int ld, int count) {
+    tiny_lu_kernel(Addresses<T> data, Pivots pivots, magma_int_t* info, int ld, int count) {
   constexpr int kLanes = kTinyLanes<Order>;
   using Team = device::Lanes<kLanes, true>;
   if (thread_in_grid() / kWarpSize * kWarpSize / kLanes >= count) return;
@@ -34,16 +34,17 @@ __global__ void __launch_bounds__(kTinyThreads)
 /// A thread for each column.
 template <class T, int Order>
 __global__ void __launch_bounds__(kTinyThreads)
-    tiny_inverse_kernel(Addresses<const T> factors, Pivots pivots, Addresses<T> inverses, int* info, int ld,
-                        int inverse_ld, int count) {
+    tiny_inverse_kernel(Addresses<const T> factors, Pivots pivots, Addresses<T> inverses, magma_int_t* info,
+                        int ld, int inverse_ld, int count) {
   using device::detail::Diagonal;
   if (thread_in_grid() / Order >= count) return;
   const auto member = static_cast<int>(thread_in_grid() / Order);
   const auto col = static_cast<int>(thread_in_grid() % Order);
   const auto A = fixed_member<Order>(factors, ld, member);
   const auto x = device::column(fixed_member<Order>(inverses, inverse_ld, member).at(0, col), A.rows);
-  const device::detail::FactorsInRegisters<Order, device::Thread, std::remove_const_t<decltype(A)>> held(
-      {A, A, Diagonal::kUnit, Diagonal::kStored, pivots_of(pivots, member)});
+  const device::detail::FactorsInRegisters<Order, device::Thread, std::remove_const_t<decltype(A)>,
+                                           magma_int_t>
+      held({A, A, Diagonal::kUnit, Diagonal::kStored, pivots_of(pivots, member)});
   const int zero = first_zero_on_diagonal(device::Thread{}, A);
   held.solve(
       false, [&](int row, int /*col*/) { return from_real<T>(row == col ? 1 : 0); }, x);
