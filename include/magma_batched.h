@@ -16,7 +16,9 @@
 #include "gabbro/families/batched_blas.h"
 #include "gabbro/families/batched_cholesky.h"
 #include "gabbro/families/batched_lu.h"
+#include "gabbro/families/batched_qr.h"
 #include "gabbro/families/batched_spectra.h"
+#include "gabbro/families/batched_tridiagonal.h"
 #include "magma_types.h"
 
 #define GABBRO_DECLARE_POINTER_ARRAYS(p, T)                                                                 \
@@ -34,6 +36,8 @@ GABBRO_DECLARE_POINTER_ARRAYS(i, magma_int_t)
 
 GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_LU)
 GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_CHOLESKY)
+GABBRO_FOR_EACH_UNITARY(GABBRO_DECLARE_BATCHED_QR)
+GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_TRIDIAGONAL)
 GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_TRSM)
 GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_GEMM)
 GABBRO_FOR_EACH_PRECISION(GABBRO_DECLARE_BATCHED_GEMV)

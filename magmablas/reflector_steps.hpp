@@ -3,6 +3,7 @@
 // The element-wise work of QR, as column steps. A reflector is I - tau * v * v^H, where v starts with a 1
 // that is not stored.
 
+#include "gabbro/device/reflector.h"
 #include "magmablas/column_steps.hpp"
 
 namespace gabbro::steps {
@@ -36,6 +37,9 @@ struct Reflect {
 
   template <class Team>
   GABBRO_IN_TEAM void make(const Team& team, Index k) const {
+    using device::same_bits;
+    using Value = device::Complex<double>;
+    using Reflector = device::detail::Reflector<Value>;
     const auto size = [](Entry entry) { return larger(fabs(entry.re), fabs(entry.im)); };
     const Entry first = A.get(k, k);
     const double below = largest_of(team, A.rows - k - 1, [&](Index i) { return size(A.get(k + 1 + i, k)); });
@@ -44,19 +48,16 @@ struct Reflect {
       return;
     }
     const double scale = unit_scale(larger(below, size(first)));
-    const Entry squares = sum_of(team, A.rows - k, [&](Index i) {
-      const Entry entry = A.get(k + i, k) * scale;
-      return entry * entry.conjugate();
+    const Entry squares = sum_of(team, A.rows - k - 1, [&](Index i) {
+      return Entry{Reflector::careful_square(same_bits<Value>(A.get(k + 1 + i, k)), scale), 0};
     });
-    const double beta = -copysign(sqrt(squares.re), first.re);
-    const Entry pivot = first * scale - Entry{beta, 0};
-    const Entry reciprocal = pivot.conjugate() * (1 / (pivot * pivot.conjugate()).re);
+    const auto H = Reflector::of(same_bits<Value>(first * scale), squares.re);
     team.each(
-        k, A.rows, [&](Index i) { return A.get(i, k) * scale * reciprocal; },
+        k, A.rows, [&](Index i) { return A.get(i, k) * scale * same_bits<Entry>(H.to_vector); },
         [&](Index i, Entry entry) {
-          A.set(i, k, i == k ? Entry{beta / scale, 0} : entry);
+          A.set(i, k, i == k ? Entry{H.beta / scale, 0} : entry);
         });
-    if (team.leads()) tau.set(k, 0, pivot * (-1 / beta));
+    if (team.leads()) tau.set(k, 0, same_bits<Entry>(H.tau));
   }
 };
 

@@ -37,6 +37,7 @@ in_shards() {
 
 # racecheck is a thousand times slower than the kernels, so it takes small tests that reach each of them.
 racing=('KernelLuPanel.Ties*' 'KernelCholeskyPanel.TheFirst*' 'KernelSubstitute.'{Dominant,OneColumn,Tiles}'*'
+  'KernelSmallQr.'{Reports,Generates,Multiplies,Modified}'*' 'KernelBatchedTridiagonal.*'
   'KernelProduct.Of*' 'KernelHalfUpdate.Nan*' 'Refinement.Gmres*'
   'Kernel'{Helpers,QrPanel,Rows,Residual,PointerArrays,Solvers,Plans,Batches}'.*')
 declare -A filters=([memcheck]='Kernel*:Refinement.Gmres*' [racecheck]=$(IFS=: && echo "${racing[*]}"))

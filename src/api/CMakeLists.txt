@@ -3,6 +3,7 @@ target_sources(gabbro_objects PRIVATE
   batched_call.cpp
   batched_cholesky.cpp
   batched_lu.cpp
+  batched_qr.cpp
   batched_spectra.cpp
   blas.cpp
   block_cyclic.cpp

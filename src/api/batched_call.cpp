@@ -8,6 +8,12 @@
 
 namespace gabbro {
 
+void require_at_most(const char* name, Index size, Index most) {
+  if (size <= most) return;
+  throw Error(MAGMA_ERR_NOT_SUPPORTED, std::string(name) + " = " + std::to_string(size) +
+                                           " is more than the limit of " + std::to_string(most));
+}
+
 void BatchedCall::check_size(int position, const char* name, SizeArgument& size) {
   if (is_varying()) return defer({position, name, &size}, {SizeRule::kSize, size.each});
   require_size(position, name, size.given);
@@ -62,8 +68,7 @@ void BatchedCall::check_arrays() {
 }
 
 Pivots BatchedCall::output(const Pivots& pivots, int steps) const {
-  if (pivots.exist()) check_stride("stride_ipiv", pivots.stride, steps, 1, steps);
-  return pivots;
+  return pivots.exist() ? output("stride_ipiv", pivots, steps) : pivots;
 }
 
 void BatchedCall::check_stride(const char* name, Index stride, Index rows, Index cols, Index ld) const {

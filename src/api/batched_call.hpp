@@ -46,6 +46,9 @@ struct MatrixArgument {
   SizeArgument ld;
 };
 
+/// Refuses a size that is past a routine's limit.
+void require_at_most(const char* name, Index size, Index most);
+
 /// One batched call, from its checks to its log line. Positions are those of the `_batched` form.
 class BatchedCall {
  public:
@@ -80,7 +83,8 @@ class BatchedCall {
 
   template <class C>
   [[nodiscard]] auto input(const MatrixArgument<C>& matrices, const Extent& rows, const Extent& cols) const {
-    return Batch<typename MatrixArgument<C>::T>{matrices.data, rows, cols, matrices.ld, count()};
+    return Batch<typename MatrixArgument<C>::T>{
+        matrices.data, rows, cols, {matrices.ld.largest, matrices.ld.each}, count()};
   }
   /// The same for what the call writes, which must not overlap.
   template <class C>
@@ -88,6 +92,12 @@ class BatchedCall {
                             const Extent& cols) const {
     check_stride(stride_name, matrices.data.stride, rows.largest, cols.largest, matrices.ld.largest);
     return input(matrices, rows, cols);
+  }
+  /// The same for vectors of this length.
+  template <class C>
+  [[nodiscard]] auto output(const char* stride_name, const Addresses<C>& vectors, int length) const {
+    if (length > 0) check_stride(stride_name, vectors.stride, length, 1, length);
+    return vectors.template as<ScalarFor<C>>();
   }
   [[nodiscard]] Pivots output(const Pivots& pivots, int steps) const;
 

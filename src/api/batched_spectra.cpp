@@ -1,7 +1,5 @@
 #include "magmablas/batched_spectra.hpp"
 
-#include <string>
-
 #include "api/batched_call.hpp"
 #include "api/solver_call.hpp"
 
@@ -10,20 +8,6 @@ namespace {
 
 template <class C>
 using Values = Addresses<device::RealPart<C>>;
-
-void require_at_most(const char* name, Index size, Index most) {
-  if (size > most) {
-    throw Error(MAGMA_ERR_NOT_SUPPORTED, std::string(name) + " = " + std::to_string(size) +
-                                             " is more than the limit of " + std::to_string(most));
-  }
-}
-
-template <class R>
-Addresses<R> checked(const BatchedCall& call, const char* stride_name, Addresses<R> values, int length) {
-  const MatrixArgument<R> as_columns{values.base, length, values.stride};
-  static_cast<void>(call.output(stride_name, as_columns, {length}, {1}));
-  return values;
-}
 
 /// The checks that heev and hegv share, of the arguments from `jobz` on.
 template <class T>
@@ -40,7 +24,7 @@ template <class C>
 void solve(BatchedCall& call, EigenBatch<ScalarFor<C>> problems, const Extent& n, MatrixArgument<C> A,
            Values<C> W, magma_int_t* info) {
   problems.A = problems.has_vectors ? call.output("strideA", A, n, n) : call.input(A, n, n);
-  problems.values = checked(call, "strideW", W, n.largest);
+  problems.values = call.output("strideW", W, n.largest);
   problems.info = info;
   solve_members(call.queue(), problems);
 }
@@ -97,7 +81,7 @@ magma_int_t gesvd(const BatchedCall::Entry& entry, magma_vec_t jobu, magma_vec_t
     require_at_most("the size of VT", Index{n.largest} * right.largest, GABBRO_GESVD_BATCHED_MAX_ENTRIES);
     if (!call.start(13, m, n)) return;
 
-    SvdBatch<ScalarFor<C>> problems{.values = checked(call, "strideS", S, values), .info = info};
+    SvdBatch<ScalarFor<C>> problems{.values = call.output("strideS", S, values), .info = info};
     problems.A = left_overwrites || right_overwrites ? call.output("strideA", A, m, n) : call.input(A, m, n);
     if (jobu != MagmaNoVec) problems.U = call.output("strideU", left_overwrites ? A : U, m, left);
     if (jobvt != MagmaNoVec) problems.VT = call.output("strideVT", right_overwrites ? A : VT, right, n);

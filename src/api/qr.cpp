@@ -74,13 +74,6 @@ class Resident {
   MatrixView<T> view_;
 };
 
-/// Whether `trans` asks for the adjoint. A complex matrix cannot be only transposed.
-template <Scalar T>
-bool require_adjoint(int position, magma_trans_t trans) {
-  require(!ComplexScalar<T> || trans != MagmaTrans, position, "trans", trans);
-  return require_transposition(position, trans) != Transposition::kNone;
-}
-
 template <class T>
 std::span<T> tau_for(MatrixView<T> A, const T* tau) {
   return {const_cast<T*>(tau), static_cast<std::size_t>(std::min(A.rows(), A.cols()))};

@@ -23,6 +23,12 @@ struct WorkArguments {
 
 Triangle require_triangle(int position, magma_uplo_t uplo);
 Transposition require_transposition(int position, magma_trans_t trans);
+/// Whether `trans` asks for the adjoint. A complex matrix cannot be only transposed.
+template <Scalar T>
+bool require_adjoint(int position, magma_trans_t trans) {
+  require(!ComplexScalar<T> || trans != MagmaTrans, position, "trans", trans);
+  return require_transposition(position, trans) != Transposition::kNone;
+}
 Side require_side(int position, magma_side_t side);
 Diagonal require_diagonal(int position, magma_diag_t diag);
 PanelPlace require_mode(int position, magma_mode_t mode);

@@ -25,7 +25,7 @@ set(precisions s d c z)
 foreach(routine
     getrf_batched getrf_nopiv_batched getrs_batched getrs_nopiv_batched gesv_batched gesv_nopiv_batched getri_batched
     potrf_batched potrs_batched posv_batched trsm_batched getrf_vbatched getrs_vbatched gesv_vbatched
-    potrf_vbatched potrs_vbatched posv_vbatched trsm_vbatched)
+    potrf_vbatched potrs_vbatched posv_vbatched trsm_vbatched geqrf_batched gels_batched gtsv_batched)
   foreach(p IN LISTS precisions)
     file(CREATE_LINK gabbro_batched_tester ${programs}/testing_${p}${routine} SYMBOLIC)
   endforeach()
@@ -38,12 +38,14 @@ endforeach()
 
 gabbro_program_test(testers.batched_shapes 0 " 7 +30 [^\n]* ok .* 30 +7 [^\n]* ok "
   ${programs}/testing_zgetrf_batched -n 7,30 -n 30,7 --batch 3)
+gabbro_program_test(testers.batched_qr_shapes 0 " 7 +30 [^\n]* ok .* 30 +7 [^\n]* ok "
+  ${programs}/testing_dgels_batched -n 7,30 -n 30,7 --batch 3 --nrhs 2 -l)
 gabbro_program_test(testers.batched_file_as_csv 0 "^routine,options,[^\n]*\ndposv_batched,U,,5,5,1,300,.*,ok"
   ${programs}/testing_dposv_batched -U --csv --matrix ${samples}/springs.mtx)
 gabbro_program_test(testers.batched_singular 1 "singular +info 2" ${programs}/testing_sgesv_batched -n 3 --matrix ones)
 gabbro_program_test(testers.batched_counts_failures 2 "failed" ${programs}/testing_dgetrf_batched -n 9 --niter 2 --tol 0)
-gabbro_program_test(benchmark.batched 0 "dposv_vbatched L +skewed.* 56 rows, 0 failures" $<TARGET_FILE:gabbro_batched_benchmark>
-  --budget 0 -r getrf,getrs,gesv_nopiv,getri,potrf,potrs,trsm,gemm,gemv -p s,z -n 3:33:15 --batch 9
+gabbro_program_test(benchmark.batched 0 "dposv_vbatched L +skewed.* 74 rows, 0 failures" $<TARGET_FILE:gabbro_batched_benchmark>
+  --budget 0 -r getrf,getrs,gesv_nopiv,getri,potrf,potrs,geqrf,gels,gtsv,trsm,gemm,gemv -p s,z -n 3:33:15 --batch 9
   --nrhs 2 --uplo U --trans C --csv batched.csv + -r posv --mix even,skewed -n 40 --batch 70)
 gabbro_program_test(benchmark.batched_bad_form 1 "no dgetri_vbatched" $<TARGET_FILE:gabbro_batched_benchmark> -r getri --mix even)
 

@@ -145,6 +145,30 @@ int posv(const Call& call) {
                      call.count, n, k);
 }
 
+int geqrf(const Call& call) {
+  if (call.form == Form::batched)
+    return GABBRO_CALL(geqrf_batched, call.m, call.n, GABBRO_ARRAY(a), call.c.pointers, call.info,
+                       call.count);
+  return GABBRO_CALL(geqrf_batched_strided, call.m, call.n, GABBRO_STRIDED(a), call.c.base, call.c.stride,
+                     call.info, call.count);
+}
+
+int gels(const Call& call) {
+  if (call.form == Form::batched)
+    return GABBRO_CALL(gels_batched, MagmaNoTrans, call.m, call.n, call.k, GABBRO_ARRAY(a), GABBRO_ARRAY(b),
+                       call.info, call.count);
+  return GABBRO_CALL(gels_batched_strided, MagmaNoTrans, call.m, call.n, call.k, GABBRO_STRIDED(a),
+                     GABBRO_STRIDED(b), call.info, call.count);
+}
+
+int gtsv(const Call& call) {
+  if (call.form == Form::batched)
+    return GABBRO_CALL(gtsv_batched, call.n, call.k, call.below.pointers, call.c.pointers,
+                       call.above.pointers, GABBRO_ARRAY(b), call.info, call.count);
+  return GABBRO_CALL(gtsv_batched_strided, call.n, call.k, call.below.base, call.c.base, call.above.base,
+                     call.c.stride, GABBRO_STRIDED(b), call.info, call.count);
+}
+
 void trsm(const Call& call) {
 #define GABBRO_OPTIONS                                                                   \
   option(call.side, "LR", {MagmaLeft, MagmaRight}), uplo_of(call), trans_of(call.trans), \
@@ -224,13 +248,13 @@ bool Variant::exists() const {
   using enum Routine;
   if (short_prefix) return form == Form::batched && pivoting && (routine == gemm || routine == herk);
   if (!pivoting) return routine == getrf ? form <= Form::vbatched : routine < getri && !is_varying(form);
-  if (routine == getri) return !is_varying(form);
+  if (routine == getri || is_qr(routine) || routine == gtsv) return !is_varying(form);
   return form == Form::max ? routine >= trsm : form != Form::strided || routine != herk;
 }
 
 std::string Variant::name() const {
-  constexpr std::array kRoutines{"getrf", "getrs", "gesv", "getri", "potrf", "potrs",
-                                 "posv",  "trsm",  "gemm", "gemv",  "herk"};
+  constexpr std::array kRoutines{"getrf", "getrs", "gesv", "getri", "potrf", "potrs", "posv",
+                                 "geqrf", "gels",  "gtsv", "trsm",  "gemm",  "gemv",  "herk"};
   constexpr std::array kForms{"_batched", "_batched_strided", "_vbatched", "_vbatched_max",
                               "_vbatched_max_nocheck"};
   return kRoutines.at(static_cast<int>(routine)) + std::string(pivoting ? "" : "_nopiv") +
@@ -246,7 +270,7 @@ std::string Variant::letters() const {
 }
 
 int invoke(const Call& call) {
-  constexpr std::array kSolvers{getrf, getrs, gesv, getri, potrf, potrs, posv};
+  constexpr std::array kSolvers{getrf, getrs, gesv, getri, potrf, potrs, posv, geqrf, gels, gtsv};
   constexpr std::array kBlas{trsm, gemm, gemv, herk};
   const auto index = static_cast<std::size_t>(call.routine);
   if (index < kSolvers.size()) return kSolvers.at(index)(call);

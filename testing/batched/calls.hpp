@@ -9,16 +9,33 @@ struct magma_queue;
 
 namespace gabbro::testing::batched {
 
-enum class Routine { getrf, getrs, gesv, getri, potrf, potrs, posv, trsm, gemm, gemv, herk };
+enum class Routine {
+  getrf,
+  getrs,
+  gesv,
+  getri,
+  potrf,
+  potrs,
+  posv,
+  geqrf,
+  gels,
+  gtsv,
+  trsm,
+  gemm,
+  gemv,
+  herk
+};
 enum class Form { batched, strided, vbatched, max, nocheck };
 
 constexpr bool is_lu(Routine routine) { return routine <= Routine::getri; }
 constexpr bool is_cholesky(Routine routine) { return routine >= Routine::potrf && routine <= Routine::posv; }
+constexpr bool is_qr(Routine routine) { return routine == Routine::geqrf || routine == Routine::gels; }
 constexpr bool only_factors(Routine routine) {
-  return routine == Routine::getrf || routine == Routine::potrf;
+  return routine == Routine::getrf || routine == Routine::potrf || routine == Routine::geqrf;
 }
 constexpr bool factors(Routine routine) {
-  return only_factors(routine) || routine == Routine::gesv || routine == Routine::posv;
+  return only_factors(routine) || routine == Routine::gesv || routine == Routine::posv ||
+         routine == Routine::gels || routine == Routine::gtsv;
 }
 constexpr bool is_product(Routine routine) { return routine > Routine::trsm; }
 constexpr bool is_varying(Form form) { return form >= Form::vbatched; }
@@ -62,13 +79,14 @@ struct Variant {
   std::string letters() const;
 };
 
-/// A solver's A is m x n, and its B has k columns. b is also the inverse, or x; c is also y.
+/// A solver's A is m x n, and its B has k columns. b is also the inverse, or x; c is also y, tau, or the
+/// diagonal between `below` and `above`.
 struct Call : Variant {
   Precision precision = Precision::d;
   Sizes m{}, n{}, k{};
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;
-  Argument a{}, b{}, c{}, pivots{};
+  Argument a{}, b{}, c{}, pivots{}, below{}, above{};
   int* info = nullptr;
   int count = 0;
   magma_queue* queue = nullptr;

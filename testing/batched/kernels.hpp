@@ -41,6 +41,75 @@ struct MakePositiveDefinite {
   }
 };
 
+/// Clears all but three diagonals of A, and copies those to the columns of `bands`.
+struct MakeTridiagonal {
+  Members a;
+  Members bands;
+
+  GABBRO_ANYWHERE void operator()(Index row, Index member) const {
+    const View matrix = a[member];
+    for (Index col = 0; col < matrix.cols; ++col) {
+      if (col < row - 1 || col > row + 1) {
+        store(matrix, row, col, {});
+      } else {
+        store(bands[member], col < row ? col : row, 1 + col - row, load(matrix, row, col));
+      }
+    }
+  }
+};
+
+/// B = A * X for a random X, so that a least-squares solution leaves no residual.
+struct MakeConsistent {
+  Members a;
+  Members b;
+
+  GABBRO_ANYWHERE void operator()(Index row, Index member) const {
+    const View matrix = a[member];
+    const View sides = b[member];
+    for (Index side = 0; side < sides.cols; ++side) {
+      Wide sum;
+      for (Index col = 0; col < matrix.cols; ++col) {
+        const Wide entry = load(matrix, row, col);
+        const double x = RandomFill::uniform(1 + member + col * sides.cols + side);
+        sum = {sum.re + entry.re * x, sum.im + entry.im * x};
+      }
+      store(sides, row, side, sum);
+    }
+  }
+};
+
+/// x = Q * x, or NaN if a reflector is not unitary. Its grid has one row.
+struct MultiplyByQ {
+  Members factors;
+  Members tau;
+  Members x;
+  double tolerance = 0;
+
+  GABBRO_ANYWHERE static Wide plus_product(Wide sum, Wide a, Wide b) {
+    return {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
+  }
+
+  GABBRO_ANYWHERE void operator()(Index /*row*/, Index member) const {
+    const View V = factors[member];
+    const View vector = x[member];
+    for (Index k = tau[member].rows - 1; k >= 0; --k) {
+      const auto v = [&](Index i) { return i == k ? Wide{1, 0} : load(V, i, k); };
+      Wide dot;
+      double length = 0;
+      for (Index i = k; i < V.rows; ++i) {
+        const Wide entry = v(i);
+        dot = plus_product(dot, {entry.re, -entry.im}, load(vector, i, 0));
+        length += entry.re * entry.re + entry.im * entry.im;
+      }
+      const Wide scalar = load(tau[member], k, 0);
+      const double loss = fabs((scalar.re * scalar.re + scalar.im * scalar.im) * length / 2 - scalar.re);
+      const Wide weight =
+          loss <= tolerance ? plus_product({}, {-scalar.re, -scalar.im}, dot) : Wide{NAN, NAN};
+      for (Index i = k; i < V.rows; ++i) store(vector, i, 0, plus_product(load(vector, i, 0), v(i), weight));
+    }
+  }
+};
+
 /// One part of op(A), for each member.
 struct Operands {
   Members a;
@@ -72,6 +141,8 @@ struct Compare {
   const int* pivots = nullptr;  ///< Without them, P is the identity.
   Index pivot_stride = 0;
   double* errors = nullptr;
+  /// Reflectors spread their errors over a whole column, so for QR n is the longer side.
+  bool by_longer_side = false;
 
   GABBRO_ANYWHERE void operator()(Index /*row*/, Index member) const {
     const View matrix = a[member];
@@ -86,10 +157,12 @@ struct Compare {
       const Wide found = load(vector, row, 0);
       residual = larger(residual, hypot(wanted.re - found.re, wanted.im - found.im));
       a_norm = larger(a_norm, load(a_sums[member], row, 0).re);
-      if (x_sums.base != nullptr) x_norm = larger(x_norm, load(x_sums[member], row, 0).re);
     }
+    for (Index row = 0; row < matrix.cols && x_sums.base != nullptr; ++row)
+      x_norm = larger(x_norm, load(x_sums[member], row, 0).re);
     if (!(a_norm < INFINITY && x_norm < INFINITY)) return;
-    errors[member] = residual == 0 ? 0 : residual / x_norm / a_norm / static_cast<double>(matrix.cols);
+    const Index n = by_longer_side && matrix.rows > matrix.cols ? matrix.rows : matrix.cols;
+    errors[member] = residual == 0 ? 0 : residual / x_norm / a_norm / static_cast<double>(n);
   }
 
   /// Keeps a NaN.
@@ -109,7 +182,8 @@ struct Compare {
   }
 };
 
-using BatchKernel = std::variant<MakePositiveDefinite, RowSums, Compare>;
+using BatchKernel =
+    std::variant<MakePositiveDefinite, MakeTridiagonal, MakeConsistent, MultiplyByQ, RowSums, Compare>;
 
 /// Enqueues `kernel` for a grid that is not empty, on the default stream. Only in a build with CUDA.
 void enqueue_on_gpu(const BatchKernel& kernel, Index rows, Index members);

@@ -12,8 +12,8 @@ Times batched routines beside the fastest of cuBLAS and cuSOLVER and a copy of t
 member. Each + starts another sweep. The exit status is 1 if a result is wrong.
 
 A sweep runs every combination of its lists:
-  -r getrf,...      getrf getrs gesv getri potrf potrs posv trsm gemm gemv, and getrf_nopiv and its kin
-                    (getrf,potrf)
+  -r getrf,...      getrf getrs gesv getri potrf potrs posv geqrf gels gtsv trsm gemm gemv, and
+                    getrf_nopiv and its kin (getrf,potrf)
   -p s,d,c,z        precisions (d)
   -n N,A:B,A:B:S    orders, or ranges of them (4,8,16,32,64,128,256,512)
   --batch K,...     members; "fill" is 100000 to order 32, 10000 to 128, then 1000 (fill)
@@ -23,7 +23,7 @@ A sweep runs every combination of its lists:
   --form F,...      batched, strided, vbatched or nocheck (batched)
   --mix M,...       mixed sizes, against the sum of their uniform batches. even: equal numbers of N/8, 2N/8,
                     ..., N. skewed: N, twice as many of N/2, and so on to N/32
-  --targets T,...   the sweeps behind the speed targets: sizes, routines, few, mixed, or all. Sets --brief
+  --targets T,...   the sweeps behind the speed targets: sizes, routines, few, mixed, qr, or all. Sets --brief
 For all sweeps:
   --brief           print one line for each series of sizes, with those that miss their target
   --budget SECONDS  repeat a call for this long (0.004)
@@ -41,7 +41,10 @@ const std::map<std::string, std::string> kTargets{
      "-r getrs,potrs,trsm --nrhs 4,32 -n 8,32,64,200 + -r getrs,potrf,potrs --trans T --uplo U -n "
      "8,32,64,200"},
     {"few", "-r getrf,getrs,getri,potrf,potrs -p s,d,c,z --batch 1,10,100 -n 4,16,32,64,128,256,512"},
-    {"mixed", "-r getrf,gesv,potrf,posv --mix even,skewed -n 32,128,512"}};
+    {"mixed", "-r getrf,gesv,potrf,posv --mix even,skewed -n 32,128,512"},
+    {"qr",
+     "-r geqrf,gels -p s,d,c,z -n 3:64 + -r geqrf,gels -p s,d,c,z -n 65,100,128,129,256,257,512 --batch "
+     "528"}};
 
 using Words = std::vector<std::string>;
 
@@ -105,7 +108,7 @@ void add_rows(const Arguments& arguments, const Sweep& sweep, std::vector<Series
   });
   vary(rows, sweep.triangles, [](Record& row, const std::string& letter) {
     row.job.uplo = letter[0];
-    return !is_lu(row.job.routine);
+    return is_cholesky(row.job.routine) || row.job.routine >= Routine::trsm;
   });
   vary(rows, sweep.transpositions, [](Record& row, const std::string& letter) {
     row.job.trans = letter[0];
@@ -158,9 +161,9 @@ bool read_sweep_option(Arguments& arguments, Sweep& sweep) {
   };
   if (arguments.is("-n")) to_orders(arguments, sweep.orders = arguments.values());
   return arguments.is("-n") ||
-         choices(
-             "-r", sweep.routines,
-             "getrf getrs gesv getri potrf potrs posv trsm gemm gemv getrf_nopiv getrs_nopiv gesv_nopiv") ||
+         choices("-r", sweep.routines,
+                 "getrf getrs gesv getri potrf potrs posv geqrf gels gtsv trsm gemm gemv getrf_nopiv "
+                 "getrs_nopiv gesv_nopiv") ||
          choices("-p", sweep.precisions, "s d c z") || choices("--uplo", sweep.triangles, "L U") ||
          choices("--trans", sweep.transpositions, "N T C") ||
          choices("--form", sweep.forms, "batched strided vbatched nocheck") ||
@@ -171,8 +174,8 @@ bool read_sweep_option(Arguments& arguments, Sweep& sweep) {
 void read_sweeps(const Words& words, BenchmarkOptions& options);
 
 void read_targets(Arguments& arguments, BenchmarkOptions& options) {
-  Words names = arguments.values_from("sizes routines few mixed all");
-  if (std::count(names.begin(), names.end(), "all") > 0) names = {"sizes", "routines", "few", "mixed"};
+  Words names = arguments.values_from("sizes routines few mixed qr all");
+  if (std::count(names.begin(), names.end(), "all") > 0) names = {"sizes", "routines", "few", "mixed", "qr"};
   for (const std::string& name : names) read_sweeps(split(kTargets.at(name), ' '), options);
   options.brief = true;
 }

@@ -24,7 +24,7 @@ constexpr std::array<Recorded, 8> kMagma{{{4, 0.019, 0.048},
 
 /// Double getrf and potrf of enough matrices to fill the GPU.
 bool is_headline(const Job& job) {
-  return job.precision == Precision::d && only_factors(job.routine) && job.pivoting &&
+  return job.precision == Precision::d && only_factors(job.routine) && !is_qr(job.routine) && job.pivoting &&
          !is_varying(job.form) && job.count >= filling_count(job.largest().rows);
 }
 
@@ -41,10 +41,15 @@ std::optional<double> magma_seconds(const Job& job) {
 
 std::optional<double> margin(const Record& row) {
   if (row.uniform_seconds) return 1.5 * *row.uniform_seconds / row.gabbro.seconds;
+  const int order = row.job.largest().rows;
+  if (row.peer && is_qr(row.job.routine) && order <= 64 && row.job.count >= filling_count(order)) {
+    const double factor = row.job.routine == Routine::geqrf ? 3 : 2;
+    return std::max(row.peer->seconds / factor, 1.5 * row.copy_seconds.value_or(0)) / row.gabbro.seconds;
+  }
   if (!row.peer || !is_headline(row.job)) return row.ratio();
   double allowed = std::max(row.peer->seconds / 2.2, 1.4 * row.copy_seconds.value_or(0));
   if (const std::optional<double> magma = magma_seconds(row.job)) {
-    const bool must_win = row.job.routine == Routine::getrf && row.job.largest().rows >= 64;
+    const bool must_win = row.job.routine == Routine::getrf && order >= 64;
     allowed = std::min(allowed, must_win ? *magma / 1.3 : *magma * 1.15);
   }
   return allowed / row.gabbro.seconds;

@@ -59,6 +59,7 @@ Form form_of(const Job& job, Index version) {
 /// The tester of one matrix whose options and inputs suit this job.
 Tester counterpart(const std::string& name, const Job& job) {
   const Method method = is_cholesky(job.routine) || job.routine == Routine::trsm ? Method::cholesky
+                        : is_qr(job.routine)                                     ? Method::qr
                         : job.pivoting                                           ? Method::lu
                                                                                  : Method::lu_nopiv;
   const bool has_second = Variant{job.routine, form_of(job, 2), job.pivoting}.exists();
@@ -136,7 +137,7 @@ class TestRun {
     if (options_.peer) record.peer = measure_peers(workload_, stopwatch_);
     const bool broke_down = record.gabbro.info > 0;
     Index lapack_info = 0;
-    if (broke_down || (options_.lapack && factors(job_.routine)))
+    if (broke_down || (options_.lapack && factors(job_.routine) && job_.routine != Routine::gtsv))
       record.lapack_seconds = run_lapack(record.job, lapack_info);
     // The matrices are blamed for a positive info only if LAPACK breaks down on one too.
     if (broke_down && lapack_info > 0) {
@@ -152,11 +153,13 @@ class TestRun {
   double run_lapack(const Job& job, Index& info) {
     double seconds = 0;
     std::vector<int> pivots(job.largest().rows);
+    std::vector<std::complex<double>> tau(job.largest().rows);
     for (Index member = 0; member < job.count; ++member) {
       Problem problem = job.problem(member);
       if (problem.method == Method::lu_nopiv) problem.method = Method::lu;
       if (!problem.factors()) problem.steps = Steps::factor;
       problem.pivots = pivots.data();
+      problem.tau = {tau.data()};
       problem.a = host_a_.matrix(job.precision, problem.a.rows, problem.a.cols);
       problem.b = host_b_.matrix(job.precision, problem.b.rows, problem.b.cols);
       device_.copy(workload_.original(member), problem.a);
@@ -172,6 +175,7 @@ class TestRun {
 
   const char* error_title() const {
     if (job_.routine == Routine::getrf) return "|PA-LU|/(N*|A|)";
+    if (job_.routine == Routine::geqrf) return "|A-QR|/(N*|A|)";
     if (job_.routine == Routine::potrf) return "|A-LL^H|/(N*|A|)";
     return job_.routine == Routine::getri ? "|I-AX|/(N*|A|*|X|)" : "|B-AX|/(N*|A|*|X|)";
   }

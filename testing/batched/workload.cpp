@@ -43,17 +43,22 @@ Shape Job::largest() const {
 
 Problem Job::problem(Index member) const {
   const auto [rows, cols] = shape(member);
-  const Method method = is_cholesky(routine) ? Method::cholesky : pivoting ? Method::lu : Method::lu_nopiv;
+  const Method method = is_cholesky(routine) ? Method::cholesky
+                        : is_qr(routine)     ? Method::qr
+                        : pivoting           ? Method::lu
+                                             : Method::lu_nopiv;
   const Steps steps = only_factors(routine) ? Steps::factor : factors(routine) ? Steps::both : Steps::solve;
   return {method,
           steps,
           uplo,
           trans,
           {{}, precision, rows, cols},
-          {{}, precision, rows, routine == Routine::getri ? rows : nrhs}};
+          {{}, precision, std::max(rows, cols), routine == Routine::getri ? rows : nrhs}};
 }
 
 double Job::flops() const {
+  if (routine == Routine::gtsv)
+    return (is_complex(precision) ? 4.0 : 1.0) * largest().rows * (3 + 7.0 * nrhs) * count;
   double sum = 0;
   for (Index member = 0; member < std::ssize(shapes); ++member) sum += flop_count(problem(member));
   // As shares of a solve with both factors.
@@ -118,17 +123,35 @@ void Workload::lay_out() {
 
   original_a_ = matrices(rows, cols, ld);
   a_ = matrices(rows, cols, ld);
-  original_b_ = matrices(rows, width, ld);
-  b_ = matrices(rows, width, ld);
+  // B has room for the solution of a wide system.
+  const bool is_wide = job_.routine == Routine::gels && cols.largest > rows.largest;
+  const Sizes ldb = is_wide ? Sizes{magma_roundup(cols.largest, job_.align)} : ld;
+  original_b_ = matrices(is_wide ? cols : rows, width, ldb);
+  b_ = matrices(is_wide ? cols : rows, width, ldb);
   const int bytes = element_size(job_.precision);
   call_.a = argument(a_.base, a_.stride_bytes / bytes, bytes, ld);
-  call_.b = argument(b_.base, b_.stride_bytes / bytes, bytes, ld);
+  call_.b = argument(b_.base, b_.stride_bytes / bytes, bytes, ldb);
   const Index steps = std::min(rows.largest, cols.largest);
   call_.pivots = argument(take(steps * job_.count * sizeof(int)), steps, sizeof(int), {});
   call_.info = take(job_.count * sizeof(int));
   errors_ = take(job_.count * sizeof(double));
   for (Members* each : {&expected_, &actual_, &between_, &a_sums_, &x_sums_}) *each = vectors();
   if (is_product(job_.routine)) lay_out_product();
+  if (job_.routine == Routine::geqrf || job_.routine == Routine::gtsv) lay_out_vectors();
+}
+
+void Workload::lay_out_vectors() {
+  const Sizes length{std::min(call_.m.largest, call_.n.largest)};
+  const bool has_bands = job_.routine == Routine::gtsv;
+  for (Members* each : {&original_c_, &c_}) *each = matrices(length, {has_bands ? 3 : 1}, length);
+  const int bytes = element_size(job_.precision);
+  const auto column = [&](Index k) {
+    return argument(c_.base + k * length.largest * bytes, c_.stride_bytes / bytes, bytes, {});
+  };
+  call_.c = column(has_bands ? 1 : 0);
+  if (!has_bands) return;
+  call_.below = column(0);
+  call_.above = column(2);
 }
 
 /// The result goes where a solution would.
@@ -149,9 +172,12 @@ void Workload::fill(const std::function<void(const View&)>& customize) {
   fill_batch(original_b_, 2);
   if (customize) {
     for (Index member = 0; member < job_.count; ++member) customize(original(member));
-  } else if (!job_.has_pivots()) {
+  } else if (!job_.has_pivots() && !is_qr(job_.routine) && job_.routine != Routine::gtsv) {
     run(MakePositiveDefinite{original_a_}, call_.m.largest);
   }
+  if (job_.routine == Routine::geqrf) fill_batch(original_c_, 3);
+  if (job_.routine == Routine::gels) run(MakeConsistent{original_a_, original_b_}, call_.m.largest);
+  if (job_.routine == Routine::gtsv) run(MakeTridiagonal{original_a_, original_c_}, call_.m.largest);
 }
 
 void Workload::prepare(const Job& job, const std::function<void(const View&)>& customize) {
@@ -168,13 +194,12 @@ void Workload::prepare(const Job& job, const std::function<void(const View&)>& c
   magma_queue_sync(call_.queue);
 }
 
-View Workload::view(const Members& members, Index member, Index cols) const {
-  const Index rows = job_.shape(member).rows;
+View Workload::view(const Members& members, Index member, const View& shape) const {
   return {{members.base + member * members.stride_bytes},
           job_.precision,
-          rows,
-          cols,
-          magma_roundup(std::max(static_cast<int>(rows), 1), job_.align),
+          shape.rows,
+          shape.cols,
+          magma_roundup(std::max(static_cast<int>(shape.rows), 1), job_.align),
           Memory::device};
 }
 
@@ -197,11 +222,13 @@ void Workload::restore() const {
   magma_memset(call_.info, 0xFF, job_.count * sizeof(int));
   if (!factors(job_.routine)) return;
   magma_memset(call_.pivots.base, 0, call_.pivots.stride * job_.count * sizeof(int));
-  copy(original_a_, a_);
+  if (job_.routine == Routine::geqrf || job_.routine == Routine::gtsv) copy(original_c_, c_);
+  if (job_.routine != Routine::gtsv) copy(original_a_, a_);
 }
 
 double Workload::time_copy(const Stopwatch& stopwatch) {
-  return stopwatch.time([] {}, [&] { copy(original_a_, a_); });
+  return stopwatch.time(
+      [] {}, [&] { job_.routine == Routine::gtsv ? copy(original_c_, c_) : copy(original_a_, a_); });
 }
 
 void Workload::run(const BatchKernel& kernel, Index rows) {
@@ -216,11 +243,11 @@ void Workload::run(const BatchKernel& kernel, Index rows) {
 }
 
 void Workload::multiply(const Operands& operands, const Members& x, const Members& product) {
-  run(RowSums{operands, Term::product, x, product}, call_.m.largest);
+  run(RowSums{operands, Term::product, x, product}, operands.a.rows.largest);
 }
 
 void Workload::sum_magnitudes(const Operands& operands, const Members& sums) {
-  run(RowSums{operands, Term::magnitude, {}, sums}, call_.m.largest);
+  run(RowSums{operands, Term::magnitude, {}, sums}, operands.a.rows.largest);
 }
 
 Operands Workload::matrix() const {
@@ -229,8 +256,8 @@ Operands Workload::matrix() const {
   return {original_a_, job_.trans, (job_.uplo == 'L') == (job_.trans == 'N') ? Part::lower : Part::upper};
 }
 
-/// Both sides of P A = L U, A = L L^H, A X = B, A X = I or A B = C are multiplied by one vector of random
-/// phases.
+/// Both sides of P A = L U, A = L L^H, A = Q R, A X = B, A X = I or A B = C are multiplied by one vector of
+/// random phases.
 void Workload::prepare_check() {
   const int length = std::max({call_.m.largest, call_.n.largest, call_.k.largest});
   const auto normal = generate_matrix<std::complex<double>>({"randn"}, length, 1);
@@ -251,6 +278,7 @@ void Workload::prepare_check() {
 
 double Workload::worst_error() {
   Compare compare{original_a_, expected_, actual_, a_sums_, {}, nullptr, call_.pivots.stride, errors_};
+  compare.by_longer_side = is_qr(job_.routine);
   const bool lower = job_.uplo == 'L';
   if (job_.routine == Routine::getrf) {
     multiply({a_, 'N', Part::upper}, probe_, between_);
@@ -259,6 +287,9 @@ double Workload::worst_error() {
   } else if (job_.routine == Routine::potrf) {
     multiply({a_, lower ? 'C' : 'N', Part::upper}, probe_, between_);
     multiply({a_, lower ? 'N' : 'C', Part::lower}, between_, actual_);
+  } else if (job_.routine == Routine::geqrf) {
+    multiply({a_, 'N', Part::upper}, probe_, actual_);
+    run(MultiplyByQ{a_, c_, actual_, (30 + call_.m.largest) * unit_roundoff(job_.precision)}, 1);
   } else if (is_product(job_.routine)) {
     multiply({b_}, probe_, actual_);
     sum_magnitudes({original_b_}, compare.x_sums = x_sums_);
@@ -278,7 +309,7 @@ Result Workload::measure(const Stopwatch& stopwatch, const Contender& contender,
   Result result;
   result.runner = contender.name;
   result.seconds = stopwatch.time([&] { restore(); }, contender.run, slow);
-  if (call_.m.largest == 0 || (only_factors(job_.routine) ? call_.n : call_.k).largest == 0) {
+  if (call_.m.largest == 0 || call_.n.largest == 0 || (!only_factors(job_.routine) && call_.k.largest == 0)) {
     result.error = 0;  // An empty call touches nothing, not even info.
     return result;
   }

@@ -45,14 +45,14 @@ class Workload {
  public:
   explicit Workload(Device& device) : device_(device) {}
 
-  /// Lays out a job with random data: positive definite, unless it is an LU with pivoting. `customize` may
+  /// Lays out a job with random data: positive definite, unless the routine pivots or is QR. `customize` may
   /// then overwrite each member's A.
   void prepare(const Job& job, const std::function<void(const View&)>& customize = {});
 
   /// The arguments, whose pivots lie side by side as cuBLAS wants them.
   const Call& call() const { return call_; }
-  View original(Index member) const { return view(original_a_, member, job_.shape(member).cols); }
-  View original_rhs(Index member) const { return view(original_b_, member, call_.k.largest); }
+  View original(Index member) const { return view(original_a_, member, job_.problem(member).a); }
+  View original_rhs(Index member) const { return view(original_b_, member, job_.problem(member).b); }
   Contender gabbro() const;
 
   /// Times it, and checks its last run: the result has the worst error, and the first info that is not 0.
@@ -71,10 +71,11 @@ class Workload {
   Argument argument(char* base, Index stride, int element_bytes, Sizes ld);
 
   /// As members[member], whose sizes the host cannot read.
-  View view(const Members& members, Index member, Index cols) const;
+  View view(const Members& members, Index member, const View& shape) const;
 
   void lay_out();
   void lay_out_product();
+  void lay_out_vectors();
   void fill(const std::function<void(const View&)>& customize);
   void copy(const Members& from, const Members& to) const;
   void restore() const;
@@ -93,6 +94,8 @@ class Workload {
   Job job_;
   Call call_;
   Members original_a_, a_, original_b_, b_;
+  /// geqrf's tau, or the three diagonals of gtsv.
+  Members original_c_, c_;
   Members probe_, expected_, actual_, between_, a_sums_, x_sums_;
   double* errors_ = nullptr;
 };

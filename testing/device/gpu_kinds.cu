@@ -1,24 +1,14 @@
 #include <cuComplex.h>
-#include <cuda_runtime.h>
 
-#include <stdexcept>
 #include <type_traits>
 
 #include "testing/device/cases.hpp"
+#include "testing/device/launch.cuh"
 
 namespace gabbro::testing::in_kernel {
 namespace {
 
 using namespace device;
-
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
-
-void finish() {
-  check(cudaGetLastError());
-  check(cudaDeviceSynchronize());
-}
 
 /// Runs a case on a copy of its matrix, or of the triangle that it uses.
 template <class T, bool RunsLu, class Team, class View>

@@ -161,17 +161,20 @@ class ColumnStrip {
     return r <= bottom(c) && row(r) == k;
   }
 
+  /// Calls f(r, entry, is_in_tail) for the part of register column c that step k may reach.
+  template <class F>
+  GABBRO_INLINE void each_row(int k, int c, F f) {
+    GABBRO_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      if (r >= top(c)) f(r, a_[r][c], is_in_tail(r, c, k));
+    }
+  }
+
   /// Turns the owners' register column c, which is column k, into beta and v. They get tau.
   GABBRO_INLINE T make_reflector(int k, int c, bool owns) {
-    const auto each_row = [&](auto f) {
-      GABBRO_UNROLL
-      for (int r = 0; r < Rows; ++r) {
-        if (r >= top(c)) f(r, a_[r][c], is_in_tail(r, c, k));
-      }
-    };
     T head{};
     R squares = 0;
-    each_row([&](int r, T x, bool in_tail) {
+    each_row(k, c, [&](int r, T x, bool in_tail) {
       head = select(is_head(r, c, k), x, head);
       squares = add_square(select(in_tail, x, T{}), squares);
     });
@@ -181,7 +184,7 @@ class ColumnStrip {
     if (Lanes::any(owns & Reflector<T>::needs_care(head, squares, k < rows_ - 1))) {
       scale = owns ? Reflector<T>::scale_for(head, squares) : 1;
       squares = 0;
-      each_row([&](int /*r*/, T& x, bool in_tail) {
+      each_row(k, c, [&](int /*r*/, T& x, bool in_tail) {
         squares += in_tail ? Reflector<T>::careful_square(x, scale) : 0;
         x = select(in_tail, x * scale, x);
       });
@@ -189,7 +192,7 @@ class ColumnStrip {
     }
     const auto H = Reflector<T>::of(head, squares, scale);
     const T factor = select(owns, H.to_vector, from_real<T>(1));
-    each_row([&](int r, T& x, bool in_tail) {
+    each_row(k, c, [&](int r, T& x, bool in_tail) {
       x = select(in_tail, x * factor, select(owns && is_head(r, c, k), from_real<T>(H.beta), x));
     });
     return H.tau;
@@ -238,20 +241,20 @@ class ColumnStrip {
 /// How a team holds a strip of a matrix with these bounds, of which the columns' may be 0 for none.
 template <class Team, class T, int MostRows, int MostCols>
 struct StripShape {
-  static constexpr int kThreads = Team::kThreads;
+  /// The least that the team can have.
+  static constexpr int kThreads = larger(Team::kThreads, LanesOf<Team>::kLanes);
 
   /// Groups grow until a thread has at most 8 rows, and while that leaves one for each column.
   GABBRO_INLINE static constexpr int height() {
+    const int most = smaller(LanesOf<Team>::kLanes, 2 * MostRows - 1);
+    const int spare = MostCols == 0 ? 0 : kThreads / larger(MostCols, 1);
     int lanes = 1;
-    while (lanes < LanesOf<Team>::kLanes && lanes < MostRows &&
-           (8 * lanes < MostRows ||
-            (MostCols != 0 && 2 * lanes * MostCols <= larger(kThreads, LanesOf<Team>::kLanes))))
-      lanes *= 2;
+    while (2 * lanes <= most && (8 * lanes < MostRows || 2 * lanes <= spare)) lanes *= 2;
     return lanes;
   }
   static constexpr int kHeight = height();
   static constexpr int kRows = larger(1, (MostRows + kHeight - 1) / kHeight);
-  static constexpr int kGroups = larger(kThreads, LanesOf<Team>::kLanes) / kHeight;
+  static constexpr int kGroups = kThreads / kHeight;
   static constexpr int kMostCols =
       kRows <= 8 ? smaller(36 / kRows, 6) : larger(1, 256 / kRows / int{sizeof(T)});
   static constexpr int kCols =

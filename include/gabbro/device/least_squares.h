@@ -90,17 +90,17 @@ GABBRO_INLINE int solve_by_qr(Team team, View factors, const Entry* tau, Magnitu
   const int m = factors.rows;
   const int n = factors.cols;
   const auto rows_of_B = [&](int first, int end) { return B.block(first, 0, end - first, B.cols); };
-  const auto clear = [&](auto part) {
-    for_each_entry(team, part.rows, part.cols, [&](int i, int j) { part.set(i, j, T{}); });
+  const auto clear_from = [&](int first) {
+    for_each_entry(team, m - first, B.cols, [&](int i, int j) { B.set(first + i, j, T{}); });
   };
   const RealPart<T> scale_of_B = bring_into_range(team, rows_of_B(0, least_norm ? n : m)).scale();
-  if (least_norm) clear(rows_of_B(n, m));
+  if (least_norm) clear_from(n);
   team.sync();
   solve_in_range(team, factors, column(tau, n), least_norm, rows_of_B(0, m));
 
   const int unknowns = least_norm ? m : n;
   if (of_A.bits == 0) {
-    clear(rows_of_B(0, m));
+    clear_from(0);
   } else {
     scale_by(team, of_A.scale() * quick_reciprocal(scale_of_B), rows_of_B(0, unknowns));
     scale_by(team, quick_reciprocal(scale_of_B), rows_of_B(unknowns, m));

@@ -83,6 +83,17 @@ void batched_lu(const Call& call) {
   }
 }
 
+void batched_qr(const Call& call) {
+  int bad_argument = 0;
+  if (call.routine == Routine::geqrf) {
+    GABBRO_PEER(cublas, geqrfBatched, blas(call), call.m, call.n, call.a.pointers, call.a.ld, call.c.pointers,
+                &bad_argument, call.count);
+  } else {
+    GABBRO_PEER(cublas, gelsBatched, blas(call), CUBLAS_OP_N, call.m, call.n, call.k, call.a.pointers,
+                call.a.ld, call.b.pointers, call.b.ld, &bad_argument, call.info, call.count);
+  }
+}
+
 void batched_cholesky(const Call& call, bool by_trsm, int* solve_info) {
   if (factors(call.routine))
     GABBRO_PEER(cusolverDn, potrfBatched, solver(call), triangle(call), call.n, call.a.pointers, call.a.ld,
@@ -148,6 +159,9 @@ std::vector<Contender> gpu_peers(const Call& call) {
   if (is_varying(call.form) || call.m.largest == 0 || call.n.largest == 0) return {};
   if (call.routine == Routine::trsm) return {{"cuBLAS", [=] { batched_trsm(call, call.trans); }}};
   if (is_product(call.routine)) return {{"cuBLAS", [=] { batched_product(call); }}};
+  if (call.routine == Routine::gtsv || (call.routine == Routine::gels && call.m.largest < call.n.largest))
+    return {};
+  if (is_qr(call.routine)) return {{"cuBLAS", [=] { batched_qr(call); }, call.routine == Routine::gels}};
   const bool writes_info = factors(call.routine) || call.routine == Routine::getri;
   const bool loops = call.count <= kLongestLoop && call.routine != Routine::getri;
   const bool has_potrs = is_cholesky(call.routine) && call.k.largest == 1;
