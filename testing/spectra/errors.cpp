@@ -63,16 +63,20 @@ double residual(const Job& job, const Dense& a, const Decomposition& found) {
   return residual(product(CblasConjTrans, a, CblasNoTrans, a), v, values, 2, CblasNoTrans, vt);
 }
 
-double distance_from_lapack(const Job& job, Dense a, const std::vector<double>& values) {
+double distance_from_lapack(const Job& job, const Dense& a, const std::vector<double>& values) {
   if (job.is_svd() ? !std::is_sorted(values.rbegin(), values.rend()) || values.back() < 0
                    : !std::is_sorted(values.begin(), values.end()))
     return INFINITY;
+  // OpenBLAS's zgemv reads a row one entry past its end.
+  Dense padded(a.rows(), a.cols() + 1);
+  std::copy(a.begin(), a.end(), padded.begin());
   std::vector<double> expected(values.size());
   std::vector<double> work(values.size());
   const int info =
-      job.is_svd() ? LAPACKE_zgesvd(LAPACK_COL_MAJOR, 'N', 'N', a.rows(), a.cols(), a.data(), a.ld(),
-                                    expected.data(), nullptr, 1, nullptr, 1, work.data())
-                   : LAPACKE_zheev(LAPACK_COL_MAJOR, 'N', 'L', a.rows(), a.data(), a.ld(), expected.data());
+      job.is_svd()
+          ? LAPACKE_zgesvd(LAPACK_COL_MAJOR, 'N', 'N', a.rows(), a.cols(), padded.data(), a.ld(),
+                           expected.data(), nullptr, 1, nullptr, 1, work.data())
+          : LAPACKE_zheev(LAPACK_COL_MAJOR, 'N', 'L', a.rows(), padded.data(), a.ld(), expected.data());
   const double scale =
       std::max(std::abs(expected.front()), std::abs(expected.back())) * std::max(a.rows(), a.cols());
   double distance = info == 0 ? 0 : INFINITY;

@@ -380,6 +380,32 @@ TEST_P(BatchedSpectra, TheLargestSizes) {
   }
 }
 
+TEST_P(BatchedSpectra, TheCheckSeesWrongAnswers) {
+  const double slip = 1e4 * unit_roundoff(GetParam());
+  for (const Job& each :
+       {job(Routine::heev, 5, 5), job(Routine::hegv, 5, 5), job(Routine::gesvd, 6, 4, 'A', 'S'),
+        job(Routine::gesvd, 4, 6, 'N', 'S'), job(Routine::gesvd, 4, 4, 'N', 'N')}) {
+    const Dense a = matrix_for(each, "rands");
+    const Dense b = positive_definite(each.n);
+    const Outcome right = run(each, {}, {a}, {b})[0];
+    const auto passes = [&](const std::function<void(spectra::Decomposition&)>& spoil) {
+      spectra::Decomposition found{right.values, right.left, right.right};
+      spoil(found);
+      return within_tolerance(spectra::error_of(each, a, b, found), GetParam());
+    };
+    EXPECT_TRUE(passes([](auto&) {}));
+    EXPECT_FALSE(passes([&](auto& found) { found.values[0] *= 1 + slip; }));
+    EXPECT_FALSE(passes([](auto& found) { found.values[1] = NAN; }));
+    for (const auto side : {&spectra::Decomposition::left, &spectra::Decomposition::right}) {
+      if ((right.*side).size() == 0) continue;
+      EXPECT_FALSE(passes([&](auto& found) { (found.*side).end()[-1] += slip; }));
+      EXPECT_FALSE(passes([&](auto& found) { (found.*side)(0, 0) = NAN; }));
+      // These vectors are still orthonormal.
+      EXPECT_FALSE(passes([&](auto& found) { found.*side = with_rows_swapped(found.*side, Pivots{2}); }));
+    }
+  }
+}
+
 TEST_P(BatchedSpectra, RefusalsChangeNothing) {
   using Call = spectra::Call;
   const auto refuse = [&](const Job& each, int status, const std::function<void(Call&)>& spoil) {

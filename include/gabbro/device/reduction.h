@@ -125,7 +125,8 @@ GABBRO_INLINE void bidiagonalize(Team team, Matrix<T> A, R* d, R* e, T* tau) {
     const auto v = rest.block(0, 0, rest.rows, Fixed<1>{});
     const Number<T> scalar = larfg(team, v);
     if (team.rank() == 0) {
-      (step % 2 == 0 ? d : e)[step / 2] = real(v.get(0, 0));
+      R* const band = step % 2 == 0 ? d : e;
+      band[step / 2] = real(v.get(0, 0));
       column(tau, 2 * n).set(step % 2 * n + step / 2, 0, scalar);
     }
     if (rest.cols == 1) break;
