@@ -130,15 +130,4 @@ struct WeighGram {
   }
 };
 
-/// Columns of the identity, from column `first` on.
-struct SetIdentity {
-  Columns target;
-  Index first;
-
-  template <class Team>
-  GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
-    assign(team, target, col, [&](Index i) { return Entry{i == first + col ? 1.0 : 0.0, 0}; });
-  }
-};
-
 }  // namespace gabbro::steps

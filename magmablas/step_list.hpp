@@ -10,6 +10,6 @@ namespace gabbro::steps {
 /// Every step that a queue can run.
 using Step = std::variant<Fill, CopySystem, ScaleRows, ScaleDiagonal, RoundMatrix<false>, RoundMatrix<true>,
                           Normalize, Restore, JudgeResidual, Orthonormalize, Combine, Butterfly, Measure,
-                          SwapColumns, Reflect, StoreRebuilt, ExtractReflectors, WeighGram, SetIdentity>;
+                          SwapColumns, Reflect, StoreRebuilt, ExtractReflectors, WeighGram>;
 
 }  // namespace gabbro::steps

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/tuning.hpp"
+#include "magmablas/entry_map.hpp"
 #include "qr/block_reflector.hpp"
 
 namespace gabbro {
@@ -37,8 +38,10 @@ class Orthogonal {
   /// Overwrites Q, whose first columns are `packed`, with Q's first columns.
   void generate(MatrixView<T> Q) {
     const auto set_identity = [&](Range cols) {
-      if (!cols.empty())
-        refinement_operations<T>().run(queue_, steps::SetIdentity{Q.cols(cols), cols.begin}, cols.size());
+      map_entries(queue_, {.matrices = {Q.cols(cols), Q.cols(cols)},
+                           .read = Band::none(),
+                           .diagonal = -cols.begin,
+                           .on_diagonal = {1, 0}});
     };
     set_identity({packed_.cols(), Q.cols()});
     for (const Range block : pieces_from_last(packed_.all_cols(), reflector_.width())) {
