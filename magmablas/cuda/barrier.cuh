@@ -15,6 +15,10 @@ __device__ inline unsigned shared_address(const void* pointer) {
 #define GABBRO_HOPPER_ASM(...) __trap()
 #endif
 
+__device__ inline void sync_cluster() {
+  GABBRO_HOPPER_ASM("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
 /// Hopper's barrier in shared memory. A phase ends when its arrivals, and the bytes that they announced, are
 /// in.
 class PhaseBarrier {

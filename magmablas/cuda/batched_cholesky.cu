@@ -199,11 +199,15 @@ __global__ void __launch_bounds__(kSpreadWarps* kWarpSize, 3)
   const int panel = current - 1 + block_index() / groups % panels;
   const int tiles = panel < current ? 0 : warps_in_block() - 1;
   const int most_rows_below = (sizes.up_to - 1) / kBatchPanel<T> * kBatchPanel<T> - panel * kBatchPanel<T>;
+  // Each launch must end after the one before, even if it has no members.
+  if (block_index() == 0) await_previous_launch();
   if (panel < 0 || (group > 0 && (tiles == 0 || group * tiles * kTileRows >= most_rows_below))) return;
   for_each_member(factor.A, sizes, panels * groups, [&](int member, int /*part*/) {
     const auto A = transposed_if(factor.upper, member_of(factor.A, member));
     const int last = (A.rows - 1) / kBatchPanel<T>;
     if (max(panel, current) > last) return;
+    await_previous_launch();
+    allow_next_launch();
     const int lacks_to = min(panel, current);
     work_on_panel(A,
                   {.panel = panel,
@@ -245,8 +249,9 @@ void factor_cholesky_blocked(CudaQueue& queue, SizeClass sizes, const BatchedFac
   for (int current = 0, left = ceil_div(n, kWidth); left > 0; ++current, --left) {
     const int groups = std::max(1, ceil_div((left - 1) * kWidth, (kSpreadWarps - 1) * kTileRows));
     const int panels = current == 0 ? 2 : 1 + left;
-    launch<spread_cholesky_kernel<D>>(queue, grid(panels * groups, kSpreadWarps), for_kernel(factor), sizes,
-                                      current, panels, groups);
+    Grid spread = grid(panels * groups, kSpreadWarps);
+    spread.starts_early = current > 0;
+    launch<spread_cholesky_kernel<D>>(queue, spread, for_kernel(factor), sizes, current, panels, groups);
   }
 }
 

@@ -83,6 +83,12 @@ bool factor_tiny_lu(CudaQueue& queue, const BatchedFactor<T>& factor);
 template <Scalar T>
 bool invert_tiny(CudaQueue& queue, const BatchedSolve<T>& solve);
 
+/// For a few large members of one size, on Hopper. They return false, having done nothing, otherwise.
+template <Scalar T>
+bool factor_cholesky_in_clusters(CudaQueue& queue, const BatchedFactor<T>& factor);
+template <Scalar T>
+bool solve_in_clusters(CudaQueue& queue, const BatchedSolve<T>& solve);
+
 /// Cholesky of any order.
 template <Scalar T>
 void factor_cholesky_blocked(CudaQueue& queue, SizeClass sizes, const BatchedFactor<T>& factor);
@@ -90,6 +96,11 @@ void factor_cholesky_blocked(CudaQueue& queue, SizeClass sizes, const BatchedFac
 /// LU of the panel whose corner is (first, first). Its swaps reach no other column.
 template <Scalar T>
 void factor_lu_panels(CudaQueue& queue, SizeClass sizes, const BatchedFactor<T>& factor, int first);
+
+/// A solve with a thread for each column. Returns false, having done nothing, unless the members are of
+/// middling order, or not much larger than the number of columns.
+template <Scalar T>
+bool solve_by_columns(CudaQueue& queue, SizeClass sizes, const BatchedSolve<T>& solve);
 
 /// The part of a solve that one launch does: the panels of A within `steps`, for these columns of B.
 struct SweepPart {

@@ -50,9 +50,9 @@ BatchedSolve<T> cholesky_solve(Triangle triangle, ConstBatch<T> factor, Batch<T>
 template <class T>
 bool suits_small_solve(SizeClass sizes, const BatchedSolve<T>& solve) {
   const BatchTuning tuned = tuning<T>().batch;
-  const Index entries =
-      solve.A.count >= tuned.many_members ? tuned.small_solve_entries_of_many : tuned.small_solve_entries;
-  return sizes.up_to <= kLargestSmallOrder && Index{sizes.up_to} * solve.columns() <= entries;
+  return sizes.up_to <= kLargestSmallOrder &&
+         Index{sizes.up_to} * solve.columns() <= tuned.small_solve_entries &&
+         std::min(sizes.up_to, solve.columns()) <= tuned.small_solve_side;
 }
 
 template <class T>
@@ -61,6 +61,7 @@ void solve_class(CudaQueue& queue, SizeClass sizes, const BatchedSolve<T>& solve
   if (suits_small_solve(sizes, solve)) {
     return factor_and_solve_small<Factorization::kNone, T>(queue, sizes, {}, solve);
   }
+  if (solve_by_columns(queue, sizes, solve) || solve_in_clusters(queue, solve)) return;
   sweep(queue, sizes, solve, {{0, sizes.up_to}, {0, solve.columns()}});
 }
 
@@ -107,7 +108,7 @@ void factor_and_solve(Queue& any_queue, const BatchedFactor<T>& factor, const Ba
       factor_and_solve_small<Kind>(queue, sizes, factor, fused ? solve : BatchedSolve<T>{.A = solve.A});
     } else if (Kind == Factorization::kLu) {
       factor_lu_blocked(queue, sizes, factor);
-    } else {
+    } else if (!factor_cholesky_in_clusters(queue, factor)) {
       factor_cholesky_blocked(queue, sizes, factor);
     }
     if (!fused && solve.B.count > 0) solve_class(queue, sizes, solve);

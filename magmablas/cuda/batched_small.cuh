@@ -67,9 +67,13 @@ __global__ void __launch_bounds__(kSmallThreads, 65536 / kSmallThreads / kSmallR
   const int own_team = lane_index() / Lanes;
   const bool shares_columns = Kind == Factorization::kNone && span < kTeams;
   unsigned found = 0;
-  if (!solve.A.is_uniform())
+  if (!solve.A.is_uniform()) {
+    // The classes have different members, so they overlap. A spare block makes them end in order.
+    allow_next_launch();
+    if (block_index() == block_count() - 1) await_previous_launch();
     found =
         __ballot_sync(kAllLanes, lane_index() < span && is_in_class(solve.A, first + lane_index(), sizes));
+  }
   if (solve.A.is_uniform() ? first >= solve.A.count : found == 0) return;
 #pragma unroll 1
   do {
@@ -112,9 +116,13 @@ void launch_small(CudaQueue& queue, SizeClass sizes, const BatchedFactor<T>& fac
              solve.B.ld.largest <= INT_MAX / kTeams) {
     if (solve.columns() >= (count < tuned.many_members ? 2 : std::max(kTeams, 2 * Order))) span = 1;
   }
-  launch<small_kernel<Kind, DeviceScalar<T>, Order, Lanes>>(
-      queue, {ceil_div(count, span * (kSmallThreads / kWarpSize)), kSmallThreads}, for_kernel(factor),
-      for_kernel(solve), sizes, static_cast<int>(span));
+  // Blocks with many registers would leave gaps if they started among others.
+  const Grid grid{
+      .blocks = ceil_div(count, span * (kSmallThreads / kWarpSize)) + (solve.A.is_uniform() ? 0 : 1),
+      .threads = kSmallThreads,
+      .starts_early = sizes.above >= 0 && Order <= 16};
+  launch<small_kernel<Kind, DeviceScalar<T>, Order, Lanes>>(queue, grid, for_kernel(factor),
+                                                            for_kernel(solve), sizes, static_cast<int>(span));
 }
 
 template <Factorization Kind, Scalar T>

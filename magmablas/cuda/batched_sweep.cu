@@ -1,7 +1,7 @@
 // Solves with the larger members, and LU's updates, which are solves with the part of L that is known. A
 // block takes a strip of columns into shared memory and sweeps the panels over it.
 
-#include "magmablas/cuda/batched_tile.cuh"
+#include "magmablas/cuda/batched_strip.cuh"
 
 namespace gabbro::cuda {
 namespace {
@@ -37,23 +37,6 @@ __device__ RowMove* shared_moves(int group) {
 
 /// Up to this many columns are taken one by one.
 constexpr int kFewColumns = 2;
-
-/// Calls f(entry of B, entry of X, row, col), with neighbouring threads along B's storage.
-template <class T, class F>
-__device__ void pair_strip_entries(const device::Matrix<T>& B, const device::Matrix<T>& X, F f) {
-  const bool down = runs_down(B);
-  const int row_step = down ? device::Block::size() : warps_in_block();
-  const int first_col = down ? 0 : lane_index();
-  const int last_col = down ? B.cols : min(B.cols, first_col + 1);
-#pragma unroll 1
-  for (int row = down ? thread_index() : warp_index(); row < B.rows; row += row_step) {
-    T* side = B.at(row, first_col);
-    T* entry = X.at(row, first_col);
-#pragma unroll 4
-    for (int col = first_col; col < last_col; ++col, side += B.col_stride, entry += X.col_stride)
-      f(*side, *entry, row, col);
-  }
-}
 
 /// The swaps of a strip, whose first row is row `top` of the matrix.
 struct StripSwaps {
@@ -299,10 +282,7 @@ __global__ void __launch_bounds__(kMostBatchWarps* kWarpSize)
   for_each_member(solve.A, sizes, strips.count, [&](int member, int strip) {
     const auto A = member_of(solve.A, member);
     const auto sides = sides_of(solve, member);
-    if (solve.singular != nullptr && strip == 0 && uniform_warp_index() == 0) {
-      const int zero = first_zero_on_diagonal(device::Warp{}, A);
-      if (lane_index() == 0) solve.singular[member] = zero;
-    }
+    if (strip == 0) report_singular(solve, member);
 
     const int col = strips.first_col + strip * strips.width;
     const int top =
@@ -316,15 +296,8 @@ __global__ void __launch_bounds__(kMostBatchWarps* kWarpSize)
     const auto X = Staged ? device::column_major(reinterpret_cast<T*>(shared_moves<T>(warps_in_block())),
                                                  B.rows, width, strips.staged_ld)
                           : B;
-    if (solve.start != Start::kSides) {
-      pair_strip_entries(B, X, [&](const T& side, T& entry, int i, int j) {
-        entry = starting_value(solve, side, i, col + j);
-      });
-    } else if (Staged) {
-      pair_strip_entries(B, X,
-                         [](const T& side, T& entry, int /*row*/, int /*col*/) { fetch_entry(side, entry); });
-      finish_copies();
-    }
+    start_strip(solve, B, X, col, !Staged);
+    finish_copies();
     __syncthreads();
 
     const StripSwaps swaps{pivots_of(solve.pivots, member), top, steps};
@@ -340,8 +313,7 @@ __global__ void __launch_bounds__(kMostBatchWarps* kWarpSize)
     }
     turn_over_if<Staged>(solve.upper.exists, X);
     if (solve.swaps == RowSwaps::kUndoneLast) swap_all_rows(X, swaps, true);
-    if (Staged)
-      pair_strip_entries(B, X, [](T& side, const T& entry, int /*row*/, int /*col*/) { side = entry; });
+    if (Staged) store_strip(B, X);
   });
 }
 

@@ -1,14 +1,9 @@
 #pragma once
 
+#include "magmablas/cuda/launch.cuh"
 #include "magmablas/cuda/panel_team.cuh"
 
 namespace gabbro::cuda {
-
-constexpr int kMostClusterBlocks = 16;
-
-__device__ inline void sync_cluster() {
-  GABBRO_HOPPER_ASM("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-}
 
 /// The exchange of pivots on Hopper, where the blocks of a cluster write to each other's shared memory.
 ///

@@ -82,7 +82,25 @@ struct Grid {
   int threads;
   std::size_t shared_bytes = 0;
   Residency residency = Residency::kAny;
+  /// With kCluster, the blocks form this many.
+  Index clusters = 1;
+  /// The kernel calls await_previous_launch, so on Hopper it may start before that one ends. Only with kAny.
+  bool starts_early = false;
 };
+
+/// Lets a launch that `starts_early` do so, once every block of this one has called this or ended.
+__device__ inline void allow_next_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Returns when the launch before this one has ended, and what it wrote can be read.
+__device__ inline void await_previous_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 class LaunchConfig {
  public:
@@ -92,10 +110,13 @@ class LaunchConfig {
     config_.dynamicSmemBytes = grid.shared_bytes;
     config_.stream = queue.stream();
     config_.attrs = &attribute_;
-    config_.numAttrs = grid.residency == Residency::kAny ? 0 : 1;
-    if (grid.residency == Residency::kCluster) {
+    config_.numAttrs = grid.residency == Residency::kAny && !grid.starts_early ? 0 : 1;
+    if (grid.starts_early) {
+      attribute_.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+      attribute_.val.programmaticStreamSerializationAllowed = 1;
+    } else if (grid.residency == Residency::kCluster) {
       attribute_.id = cudaLaunchAttributeClusterDimension;
-      attribute_.val.clusterDim = {config_.gridDim.x, 1, 1};
+      attribute_.val.clusterDim = {static_cast<unsigned>(grid.blocks / grid.clusters), 1, 1};
     } else {
       attribute_.id = cudaLaunchAttributeCooperative;
       attribute_.val.cooperative = 1;
@@ -111,9 +132,25 @@ class LaunchConfig {
   cudaLaunchConfig_t config_{};
 };
 
+constexpr int kMostClusterBlocks = 16;
+
+/// The most blocks in a cluster, if each takes a whole multiprocessor; 0 where there are no clusters.
+template <auto Kernel>
+Index largest_cluster(const CudaQueue& queue, int threads) {
+  static PerDevice<int> largest;
+  const auto ask = [&] {
+    int blocks = 0;
+    const Grid grid{kMostClusterBlocks, threads,
+                    static_cast<std::size_t>(shared_bytes_per_block(queue)) * 3 / 4};
+    check(cudaOccupancyMaxPotentialClusterSize(&blocks, Kernel, LaunchConfig(queue, grid).get()));
+    return blocks < 2 ? 0 : std::min(blocks, kMostClusterBlocks);
+  };
+  return can_use_clusters<Kernel>(queue) ? largest.get(queue, ask) : 0;
+}
+
 template <auto Kernel, class... Arguments>
-void launch(const CudaQueue& queue, const Grid& grid, Arguments... arguments) {
-  prepare<Kernel>(queue);
+void launch(const CudaQueue& queue, Grid grid, Arguments... arguments) {
+  grid.starts_early &= can_use_clusters<Kernel>(queue);
   check(cudaLaunchKernelEx(LaunchConfig(queue, grid).get(), Kernel, arguments...));
 }
 

@@ -24,20 +24,6 @@ __global__ void __launch_bounds__(kPanelThreads, 1)
   PanelOf<T, Rows, Cluster, Tensor>(problem).factor();
 }
 
-/// 0 where there are no clusters. Every shape of the kernel fits a multiprocessor once.
-template <class T>
-Index largest_cluster(const CudaQueue& queue) {
-  constexpr auto kKernel = panel_kernel<T, 2, true>;
-  static PerDevice<int> largest;
-  const auto ask = [&] {
-    int blocks = 0;
-    const Grid grid{kMostClusterBlocks, kPanelThreads, sizeof(typename PanelOf<T, 2, true>::Shared)};
-    check(cudaOccupancyMaxPotentialClusterSize(&blocks, kKernel, LaunchConfig(queue, grid).get()));
-    return blocks < 2 ? 0 : std::min(blocks, kMostClusterBlocks);
-  };
-  return can_use_clusters<kKernel>(queue) ? largest.get(queue, ask) : 0;
-}
-
 struct Spread {
   Residency residency;
   Index rows_per_block;
@@ -57,8 +43,9 @@ std::optional<Spread> choose_spread(const CudaQueue& queue, Index rows) {
   const Tuning tuned = tuning<T>();
   if (rows > tuned.panel_register_rows) return std::nullopt;
   if (rows <= tuned.panel_cluster_rows) {
-    const auto spread = spread_over(Residency::kCluster, largest_cluster<DeviceScalar<T>>(queue), rows,
-                                    tuned.panel_cluster_block_rows);
+    const auto spread = spread_over(
+        Residency::kCluster, largest_cluster<panel_kernel<DeviceScalar<T>, 2, true>>(queue, kPanelThreads),
+        rows, tuned.panel_cluster_block_rows);
     if (spread) return spread;
   }
   const Index blocks = std::min(multiprocessors(queue), kMostGridBlocks);

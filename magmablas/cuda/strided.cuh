@@ -34,11 +34,11 @@ struct Strided {
     return {data, row_stride, col_stride, rows, cols, conjugated};
   }
 
-  void reverse_rows() {
+  __host__ __device__ void reverse_rows() {
     data += (rows - 1) * row_stride;
     row_stride = -row_stride;
   }
-  void reverse_cols() {
+  __host__ __device__ void reverse_cols() {
     data += (cols - 1) * col_stride;
     col_stride = -col_stride;
   }
@@ -60,6 +60,13 @@ struct LowerSystem {
   Strided<const T> L;
   Strided<T> X;
   bool unit_diagonal;
+
+  /// For an L that is in fact an upper triangle.
+  __host__ __device__ void reverse() {
+    L.reverse_rows();
+    L.reverse_cols();
+    X.reverse_cols();
+  }
 };
 
 /// The system A * X = B in that form.
@@ -67,11 +74,7 @@ template <class T>
 LowerSystem<DeviceScalar<T>> lower_system(TriangularView<T> A, MatrixView<T> B) {
   LowerSystem<DeviceScalar<T>> system{strided(A.matrix), strided(transposed(B)),
                                       A.diagonal == Diagonal::kUnit};
-  if (A.triangle == Triangle::kUpper) {
-    system.L.reverse_rows();
-    system.L.reverse_cols();
-    system.X.reverse_cols();
-  }
+  if (A.triangle == Triangle::kUpper) system.reverse();
   return system;
 }
 

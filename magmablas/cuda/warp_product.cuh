@@ -77,6 +77,7 @@ class ScalarWarpProduct {
   __device__ static int row(int i) { return place<kRows, 8, RowMajorA>(lane_index() % 8, i); }
   __device__ static int col(int j) { return place<kCols, 4, RowMajorB>(lane_index() / 8, j); }
   __device__ T operator()(int i, int j) const { return sums_[j][i]; }
+  __device__ T& operator()(int i, int j) { return sums_[j][i]; }
 
  private:
   template <int Count>
@@ -146,6 +147,7 @@ class TensorWarpProduct {
   __device__ static int row(int i) { return 8 * i + lane_index() / 4; }
   __device__ static int col(int j) { return j / 2 * 8 + lane_index() % 4 * 2 + j % 2; }
   __device__ T operator()(int i, int j) const { return sums_[i / 2][j / 2][i % 2 * 2 + j % 2]; }
+  __device__ T& operator()(int i, int j) { return sums_[i / 2][j / 2][i % 2 * 2 + j % 2]; }
 
  private:
   __device__ static void mma([[maybe_unused]] const double (&a)[4], [[maybe_unused]] const double (&b)[2],
@@ -178,6 +180,16 @@ class TensorWarpProduct {
 template <class T, int M, int N, bool Tensor, bool RowMajorA = false, bool RowMajorB = false>
 using WarpProduct =
     std::conditional_t<Tensor, TensorWarpProduct<T, M, N>, ScalarWarpProduct<T, M, N, RowMajorA, RowMajorB>>;
+
+template <class Product>
+__device__ void add_to(Product& total, const Product& part) {
+#pragma unroll
+  for (int e = 0; e < Product::kRows * Product::kCols; ++e) {
+    const int i = e % Product::kRows;
+    const int j = e / Product::kRows;
+    total(i, j) = total(i, j) + part(i, j);
+  }
+}
 
 /// Subtracts a warp's product from the block of a tile that starts at (row, col).
 template <class Product, class T, int Rows, int Cols>

@@ -64,8 +64,10 @@ constexpr Tuning kDouble{
     .refine_least_steps = 12,
     .refine_anywhere = false,
     .batch = {.small_solve_entries = 128,
-              .small_solve_entries_of_many = 256,
+              .small_solve_side = 11,
               .many_members = 2048,
+              .column_solve_order = 56,
+              .column_solve_base = 31,
               .lu_left_looking_members = 64,
               .strip_bytes = 1 << 20,
               .sweep_warps = 32,
@@ -73,6 +75,8 @@ constexpr Tuning kDouble{
               .cholesky_warps = 4,
               .cholesky_spread_above = 128,
               .cholesky_spread_per_member = 4,
+              .cluster_cholesky_order = 1024,
+              .cluster_solve_above = 64,
               .mixed_warps = 48,
               .mixed_small_warps = 64,
               .mixed_share = 16},
@@ -109,6 +113,7 @@ constexpr Tuning kComplex = [] {
   values.solve_leaf = 128;
   values.inverse_block = 512;
   values.triangle_product_block = 256;
+  values.batch.column_solve_order = 80;
   values.batch.cholesky_spread_above = 96;
   values.panel_cluster_rows = 8192;
   values.panel_grid_block_rows = 512;
@@ -122,8 +127,11 @@ constexpr Tuning kDoubleComplex = [] {
   values.lu_blocks = {{{{8000, 512}, {4500, 256}, {3000, 128}, {0, 64}}}};
   values.qr_apply_blocks = {{{{12000, 512}, {0, 256}}}};
   values.solve_leaf = 256;
-  values.batch.small_solve_entries_of_many = 600;
   values.batch.cholesky_spread_per_member = 8;
+  values.batch.small_solve_entries = 48;
+  values.batch.small_solve_side = 8;
+  values.batch.column_solve_order = 44;
+  values.batch.cluster_cholesky_order = 768;
   values.refine_lu_from = values.refine_cholesky_from = 5000;
   return values;
 }();

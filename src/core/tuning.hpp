@@ -30,10 +30,14 @@ struct BlockSizes {
 
 /// For batches on the GPU.
 struct BatchTuning {
-  /// The small kernels take right-hand sides of up to so many entries, and more from so many members on.
+  /// The small kernels take right-hand sides of up to so many entries, whose shorter side is at most so long.
+  /// Below so many members, they spread one member's columns over a warp.
   Index small_solve_entries;
-  Index small_solve_entries_of_many;
+  Index small_solve_side;
   Index many_members;
+  /// A thread takes each column of a solve up to this order, and up to the base plus the number of columns.
+  Index column_solve_order;
+  Index column_solve_base;
   /// From this many members on, LU is left-looking.
   Index lu_left_looking_members;
 
@@ -47,6 +51,9 @@ struct BatchTuning {
   /// Cholesky spreads each member over the GPU above this order, which each member raises by so much.
   Index cholesky_spread_above;
   Index cholesky_spread_per_member;
+  /// A few members take a cluster each: in complex Cholesky up to this order, and in solves above this one.
+  Index cluster_cholesky_order;
+  Index cluster_solve_above;
   /// The warps for each multiprocessor in a launch that searches mixed sizes for large members, and for small
   /// ones.
   Index mixed_warps;

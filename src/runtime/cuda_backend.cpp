@@ -30,7 +30,7 @@ class CudaBackend final : public Backend {
   /// The caller may have changed the GPU through CUDA.
   [[nodiscard]] int current_device() const override {
     int gpu = 0;
-    check(cudaGetDevice(&gpu));
+    if (gpu_count() > 1) check(cudaGetDevice(&gpu));
     return gpu_of(chosen_device) == gpu ? chosen_device : gpu;
   }
 

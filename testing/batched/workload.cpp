@@ -208,7 +208,8 @@ Contender Workload::gabbro() const {
     if (const int status = invoke(call_); status != 0) require_success(status, "run " + call_.name());
     if (!device_.is_gpu()) magma_queue_sync(call_.queue);  // The stopwatch waits only for a GPU.
   };
-  return {"gabbro", run_once, factors(job_.routine) || job_.routine == Routine::getri};
+  const bool inverts = job_.routine == Routine::getri;
+  return {"gabbro", run_once, factors(job_.routine) || inverts, inverts && job_.form == Form::batched};
 }
 
 void Workload::copy(const Members& from, const Members& to) const {
@@ -308,7 +309,7 @@ double Workload::worst_error() {
 Result Workload::measure(const Stopwatch& stopwatch, const Contender& contender, bool slow) {
   Result result;
   result.runner = contender.name;
-  result.seconds = stopwatch.time([&] { restore(); }, contender.run, slow);
+  result.seconds = stopwatch.time([&] { restore(); }, contender.run, slow, contender.returns_finished);
   if (call_.m.largest == 0 || call_.n.largest == 0 || (!only_factors(job_.routine) && call_.k.largest == 0)) {
     result.error = 0;  // An empty call touches nothing, not even info.
     return result;

@@ -39,6 +39,8 @@ struct Contender {
   std::string name;
   std::function<void()> run;
   bool writes_info = false;
+  /// It waits for its own work, so the stopwatch must not add a second wait.
+  bool returns_finished = false;
 };
 
 class Workload {

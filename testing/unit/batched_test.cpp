@@ -133,6 +133,17 @@ TEST_P(Batched, MoreMembersThanTheGpuHoldsAtOnce) {
   }
 }
 
+/// The last order has more strips than a cluster has blocks.
+TEST_P(Batched, OneLargeMemberWithFewColumns) {
+  if (!on_cuda()) GTEST_SKIP() << "needs the CUDA back end";
+  for (const Variant& variant : variants({getrs, posv, trsm})) {
+    if (variant.routine == trsm && pick(8) != 0) continue;
+    const Index n = 129 + pick(200);
+    check_shape(variant, {n, n, 1 + pick(3)}, 1 + pick(2));
+  }
+  for (const Index n : {600, 1100}) check_shape({posv}, {n, n, 1}, 1);
+}
+
 /// What only long batches, huge members or a full GPU would take.
 TEST_P(Batched, OtherBranchesOfTheTuning) {
   if (!on_cuda()) GTEST_SKIP() << "needs the CUDA back end";
@@ -141,7 +152,8 @@ TEST_P(Batched, OtherBranchesOfTheTuning) {
     values.batch.many_members = values.batch.lu_left_looking_members = values.batch.mixed_warps = 1;
     values.batch.mixed_small_warps = values.batch.mixed_share = 1;
     values.batch.cholesky_spread_above = values.batch.cholesky_spread_per_member = 0;
-    if (!strips_fit) values.batch.strip_bytes = 1;
+    if (!strips_fit) values.batch.strip_bytes = values.batch.cluster_cholesky_order = 1;
+    values.batch.cluster_solve_above = strips_fit ? 0 : 1000;
     override_tuning(values);
     for (const Variant& variant : variants({getrf, getrs, gesv, getri, potrf, posv, trsm})) {
       if (variant.routine == trsm && pick(8) != 0) continue;
@@ -164,10 +176,13 @@ TEST_P(KernelBatches, EveryKernel) {
   Variant transposed{getrs};
   transposed.trans = 'C';
   check_shape(transposed, {70, 70, 1}, 1);
+  check_shape(transposed, {35, 35, 70}, 1);
+  for (const Variant& variant : {transposed, Variant{posv}}) check_shape(variant, {140, 140, 1}, 1);
+  for (const Routine routine : {getrf, getri}) check_shape({routine}, {2, 2}, 37);
 
   Tuning values = tuning<double>();
   values.batch.cholesky_spread_above = values.batch.cholesky_spread_per_member = values.batch.sweep_warps = 0;
-  values.batch.lu_left_looking_members = values.batch.strip_bytes = 1;
+  values.batch.lu_left_looking_members = values.batch.strip_bytes = values.batch.cluster_cholesky_order = 1;
   override_tuning(values);
   for (const Routine routine : {getrf, potrf}) check_shape({routine}, {70, 70}, 1);
 }
