@@ -41,7 +41,8 @@ class Operations {
   /// C -= A * B.
   virtual void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const = 0;
 
-  /// C = A * B, where A has some columns.
+  /// C = A * B, where A has some columns. The real and imaginary parts of an entry share one bound on their
+  /// error.
   virtual void multiply(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const = 0;
 
   /// C -= A * A1^H on and below the diagonal of C, where A1 is the first C.cols() rows of A.

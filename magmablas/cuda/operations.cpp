@@ -10,11 +10,12 @@ namespace gabbro {
 namespace {
 
 template <Scalar T>
-void gemm(Queue& queue, T product_scale, ConstView<T> A, ConstView<T> B, T old_scale, MatrixView<T> C) {
+void gemm(Queue& queue, T product_scale, ConstView<T> A, ConstView<T> B, T old_scale, MatrixView<T> C,
+          bool by_three = false) {
   const auto [m, n, k, a, b, c] = gemm_form<T>(A, B, C);
   alignas(16) const T alpha = product_scale;
   alignas(16) const T beta = old_scale;
-  check(by_precision<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+  check(by_precision<T>(cublasSgemm, cublasDgemm, cublasCgemm, by_three ? cublasZgemm3m : cublasZgemm)(
       cuda_queue(queue).cublas(), cublas(a.op), cublas(b.op), m, n, k, cublas(&alpha), cublas(a.data), a.ld,
       cublas(b.data), b.ld, cublas(&beta), cublas(c.data), c.ld));
 }
@@ -29,7 +30,12 @@ class CudaOperations final : public Operations<T> {
   }
 
   void multiply(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
-    if (!C.empty()) gemm<T>(queue, 1, A, B, 0, C);
+    if (C.empty()) return;
+    // The Gram matrices of a panel and of a block reflector stay with four products.
+    const Tuning tuned = tuning<T>();
+    const auto [shorter, longer] = std::minmax({C.rows(), C.cols()});
+    gemm<T>(queue, 1, A, B, 0, C,
+            A.cols() >= tuned.gauss_product_depth && shorter > tuned.qr_panel_width && longer > 2 * shorter);
   }
 
   void subtract_hermitian_product(Queue& queue, ConstView<T> A, MatrixView<T> C) const override {

@@ -31,6 +31,7 @@ constexpr Tuning kDouble{
     .qr_panel_width = 128,
     .qr_launch_rows = 4000,
     .qr_plain_work = 80000,
+    .gauss_product_depth = 8192,
     .lu_min_size = 240,
     .cholesky_min_size = 320,
     .qr_min_size = 160,
@@ -159,6 +160,7 @@ Tuning Tuning::shrunk(Index block_size) {
   values.deep_product = values.lu_stripe = values.triangle_leaf = 2 * block_size;
   values.split_update_above = 5 * block_size;
   values.lu_min_size = values.cholesky_min_size = values.qr_min_size = values.qr_plain_work = 0;
+  values.gauss_product_depth = 2 * block_size;
   values.qr_panel_width = values.lu_panel_width;
   values.stream_chunk = values.stream_right_hand_sides = block_size;
   values.stream_depth = 3 * block_size;

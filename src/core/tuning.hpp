@@ -107,6 +107,8 @@ struct Tuning {
   /// A panel is factored a column at a time if columns * (rows + qr_launch_rows) is at most qr_plain_work.
   Index qr_launch_rows;
   Index qr_plain_work;
+  /// From this depth on, QR's wide projections in double complex take three real products instead of four.
+  Index gauss_product_depth;
 
   /// A host matrix below these orders stays on the CPU.
   Index lu_min_size;
