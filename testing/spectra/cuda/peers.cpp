@@ -44,11 +44,29 @@ cusolverEigMode_t mode(const Call& c) {
 }
 cublasFillMode_t triangle(const Call& c) { return cublas_uplo_const(magma_uplo_const(c.uplo)); }
 
-/// run(work, length) has so many bytes of device memory.
-Contender with_workspace(const char* name, std::size_t bytes, const std::function<void(AnyPointer)>& run,
-                         bool gives_adjoint = false) {
+/// The members from `first` on, but no more than `most`.
+Call slice(Call c, int first, int most) {
+  for (Operand* x : {&c.a, &c.u, &c.vt, &c.w}) {
+    const int bytes = element_size(x == &c.w ? c.real_precision() : c.precision);
+    x->base = {static_cast<char*>(x->base) + first * x->stride * bytes};
+  }
+  c.info += first;
+  c.count = std::min(most, c.count - first);
+  return c;
+}
+
+/// XsyevBatched and gesvdaStridedBatched take up to a megabyte for each member, and fail on large batches.
+/// These still fill the GPU.
+Call first_slice(const Call& c) { return slice(c, 0, c.m * c.n > 1024 ? 4096 : 16384); }
+
+/// Runs the call in slices of `most` members, with so many bytes of device memory.
+Contender in_slices(const char* name, const Call& whole, int most, std::size_t bytes,
+                    const std::function<void(const Call&, AnyPointer)>& run) {
   const auto buffer = std::make_shared<Buffer>(Memory::device);
-  return {name, [buffer, run, work = buffer->reserve(bytes)] { run(work); }, gives_adjoint};
+  const auto run_all = [whole, most, run, buffer, work = buffer->reserve(bytes)] {
+    for (int first = 0; first < whole.count; first += most) run(slice(whole, first, most), work);
+  };
+  return {name, run_all, whole.is_svd()};
 }
 
 std::size_t bytes_of(const Call& c, int entries) { return std::size_t(entries) * element_size(c.precision); }
@@ -57,14 +75,15 @@ Contender syevj(const Call& c) {
   int length = 0;
   GABBRO_PEER(syevjBatched_bufferSize, heevjBatched_bufferSize, mode(c), triangle(c), c.n, c.a.base, c.a.ld,
               c.w.base, &length, solver(c).syevj, c.count);
-  return with_workspace("syevjBatched", bytes_of(c, length), [=](AnyPointer work) {
-    GABBRO_PEER(syevjBatched, heevjBatched, mode(c), triangle(c), c.n, c.a.base, c.a.ld, c.w.base, work,
-                length, c.info, solver(c).syevj, c.count);
+  return in_slices("syevjBatched", c, c.count, bytes_of(c, length), [=](const Call& part, AnyPointer work) {
+    GABBRO_PEER(syevjBatched, heevjBatched, mode(c), triangle(c), c.n, part.a.base, c.a.ld, part.w.base, work,
+                length, part.info, solver(c).syevj, part.count);
   });
 }
 
 #if CUSOLVER_VERSION >= 11701
-Contender xsyev(const Call& c) {
+Contender xsyev(const Call& whole) {
+  const Call c = first_slice(whole);
   const auto type_of = [](Precision precision) {
     return is_complex(precision) ? (is_single(precision) ? CUDA_C_32F : CUDA_C_64F)
                                  : (is_single(precision) ? CUDA_R_32F : CUDA_R_64F);
@@ -77,10 +96,10 @@ Contender xsyev(const Call& c) {
                                             type, c.a.base, c.a.ld, real_type, c.w.base, type, &bytes,
                                             &host_bytes, c.count));
   const auto host_work = std::make_shared<std::vector<char>>(host_bytes);
-  return with_workspace("XsyevBatched", bytes, [=](AnyPointer work) {
+  return in_slices("XsyevBatched", whole, c.count, bytes, [=](const Call& part, AnyPointer work) {
     require(cusolverDnXsyevBatched(solver(c).handle, solver(c).parameters, mode(c), triangle(c), c.n, type,
-                                   c.a.base, c.a.ld, real_type, c.w.base, type, work, bytes,
-                                   host_work->data(), host_bytes, c.info, c.count));
+                                   part.a.base, c.a.ld, real_type, part.w.base, type, work, bytes,
+                                   host_work->data(), host_bytes, part.info, part.count));
   });
 }
 #endif
@@ -89,24 +108,26 @@ Contender gesvdj(const Call& c) {
   int length = 0;
   GABBRO_PEER(gesvdjBatched_bufferSize, gesvdjBatched_bufferSize, mode(c), c.m, c.n, c.a.base, c.a.ld,
               c.w.base, c.u.base, c.u.ld, c.vt.base, c.vt.ld, &length, solver(c).gesvdj, c.count);
-  const auto run = [=](AnyPointer work) {
-    GABBRO_PEER(gesvdjBatched, gesvdjBatched, mode(c), c.m, c.n, c.a.base, c.a.ld, c.w.base, c.u.base, c.u.ld,
-                c.vt.base, c.vt.ld, work, length, c.info, solver(c).gesvdj, c.count);
+  const auto run = [=](const Call& part, AnyPointer work) {
+    GABBRO_PEER(gesvdjBatched, gesvdjBatched, mode(c), c.m, c.n, part.a.base, c.a.ld, part.w.base,
+                part.u.base, c.u.ld, part.vt.base, c.vt.ld, work, length, part.info, solver(c).gesvdj,
+                part.count);
   };
-  return with_workspace("gesvdjBatched", bytes_of(c, length), run, true);
+  return in_slices("gesvdjBatched", c, c.count, bytes_of(c, length), run);
 }
 
-Contender gesvda(const Call& c) {
+Contender gesvda(const Call& whole) {
+  const Call c = first_slice(whole);
   int length = 0;
   GABBRO_PEER(gesvdaStridedBatched_bufferSize, gesvdaStridedBatched_bufferSize, mode(c), c.n, c.m, c.n,
               c.a.base, c.a.ld, c.a.stride, c.w.base, c.w.stride, c.u.base, c.u.ld, c.u.stride, c.vt.base,
               c.vt.ld, c.vt.stride, &length, c.count);
-  const auto run = [=](AnyPointer work) {
-    GABBRO_PEER(gesvdaStridedBatched, gesvdaStridedBatched, mode(c), c.n, c.m, c.n, c.a.base, c.a.ld,
-                c.a.stride, c.w.base, c.w.stride, c.u.base, c.u.ld, c.u.stride, c.vt.base, c.vt.ld,
-                c.vt.stride, work, length, c.info, nullptr, c.count);
+  const auto run = [=](const Call& part, AnyPointer work) {
+    GABBRO_PEER(gesvdaStridedBatched, gesvdaStridedBatched, mode(c), c.n, c.m, c.n, part.a.base, c.a.ld,
+                c.a.stride, part.w.base, c.w.stride, part.u.base, c.u.ld, c.u.stride, part.vt.base, c.vt.ld,
+                c.vt.stride, work, length, part.info, nullptr, part.count);
   };
-  return with_workspace("gesvdaStridedBatched", bytes_of(c, length), run, true);
+  return in_slices("gesvdaStridedBatched", whole, c.count, bytes_of(c, length), run);
 }
 
 }  // namespace
