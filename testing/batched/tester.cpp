@@ -2,12 +2,12 @@
 #include <magma_v2.h>
 
 #include <algorithm>
-#include <cstring>
 #include <random>
 #include <stdexcept>
 
 #include "testing/batched/record.hpp"
 #include "testing/harness/arguments.hpp"
+#include "testing/harness/named_program.hpp"
 #include "testing/harness/report.hpp"
 #include "testing/testers/input.hpp"
 
@@ -252,13 +252,5 @@ int run_tester(const std::string& name, const std::vector<std::string>& words) {
 }  // namespace gabbro::testing::batched
 
 int main(int argc, char** argv) {
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const char* const slash = std::strrchr(argv[0], '/');
-  const char* const name = slash == nullptr ? argv[0] : slash + 1;
-  try {
-    return gabbro::testing::batched::run_tester(name, {argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s: %s\n", name, error.what());
-    return 1;
-  }
+  return gabbro::testing::run_by_name(argc, argv, gabbro::testing::batched::run_tester);
 }

@@ -2,10 +2,9 @@
 /// starts the program picks which.
 #include <magma_v2.h>
 
-#include <cstring>
-
 #include "testing/batched/sweep.hpp"
 #include "testing/harness/arguments.hpp"
+#include "testing/harness/named_program.hpp"
 #include "testing/spectra/workload.hpp"
 #include "testing/testers/input.hpp"
 
@@ -192,7 +191,8 @@ std::vector<std::string> take_list(std::vector<std::string>& words, const char* 
   return arguments.values_from(choices);
 }
 
-int run_program(const std::string& name, std::vector<std::string> words) {
+int run_program(const std::string& name, const std::vector<std::string>& given) {
+  std::vector<std::string> words = given;
   const bool is_benchmark = name == kBenchmark;
   std::vector<Job> jobs;
   std::vector<std::string> routines{"heev", "hegv", "gesvd"};
@@ -232,13 +232,5 @@ int run_program(const std::string& name, std::vector<std::string> words) {
 }  // namespace gabbro::testing::spectra
 
 int main(int argc, char** argv) {
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const char* const slash = std::strrchr(argv[0], '/');
-  const char* const name = slash == nullptr ? argv[0] : slash + 1;
-  try {
-    return gabbro::testing::spectra::run_program(name, {argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s: %s\n", name, error.what());
-    return 1;
-  }
+  return gabbro::testing::run_by_name(argc, argv, gabbro::testing::spectra::run_program);
 }
