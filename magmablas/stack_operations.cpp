@@ -55,22 +55,22 @@ void copy_pivots(Queue& queue, const PivotCopy& copy) {
   });
 }
 
-void survey_factors(Queue& queue, const FactorSurvey& survey) {
+template <class Survey>
+void survey_members(Queue& queue, const Survey& survey) {
   if (survey.count == 0) return;
 #ifdef MAGMA_HAVE_CUDA
-  if (backend().kind() == BackendKind::kCuda) return cuda::survey_factors(queue, survey);
+  if (backend().kind() == BackendKind::kCuda) return cuda::survey_members(queue, survey);
 #endif
-  host_queue(queue, {survey.diagonals.data}).enqueue([survey] {
+  host_queue(queue, {survey.findings}).enqueue([survey] {
     for (Index member = 0; member < survey.count; ++member) {
-      double least = INFINITY;
-      double greatest = 0;
-      for (Index k = 0; k < survey.diagonals.rows; ++k) {
-        least = fmin(least, survey.diagonals.get(k, member).abs1());
-        greatest = fmax(greatest, survey.diagonals.get(k, member).abs1());
-      }
-      survey.findings->worst = std::min(survey.findings->worst, survey.key(member, least, greatest));
+      Tally tally = Survey::nothing();
+      for (Index k = 0; k < survey.terms; ++k) tally = Survey::merge(tally, survey.term(member, k));
+      survey.findings->worst = std::min(survey.findings->worst, survey.key(member, tally));
     }
   });
 }
+
+template void survey_members(Queue&, const FactorSurvey&);
+template void survey_members(Queue&, const RankSurvey&);
 
 }  // namespace gabbro

@@ -12,6 +12,8 @@ namespace gabbro {
 
 /// What the operations find, in device memory. It starts with every bit set.
 struct Findings {
+  static constexpr unsigned long long kNoKey = ~0ULL;
+
   /// The least key of any member: its place in the low half, and in the high half 0 if it failed, or else one
   /// more than the bits of its pivots' ratio as a float.
   unsigned long long worst;
@@ -23,7 +25,7 @@ struct Findings {
     memcpy(&bits, &ratio, sizeof bits);
     return (failed ? 0 : bits + 1ULL) << 32 | static_cast<unsigned long long>(member);
   }
-  [[nodiscard]] bool has_worst() const { return worst != ~0ULL; }
+  [[nodiscard]] bool has_worst() const { return worst != kNoKey; }
   [[nodiscard]] Index member() const { return static_cast<Index>(worst & 0xffffffff); }
   [[nodiscard]] bool failed() const { return worst >> 32 == 0; }
   [[nodiscard]] float ratio() const { return std::bit_cast<float>(static_cast<unsigned>(worst >> 32) - 1); }
@@ -49,12 +51,17 @@ struct StackCopy {
         kept(band),
         findings(found) {}
 
-  /// Sets the band to 1 and the rest to 0.
   template <Scalar T>
-  static StackCopy ones(const Pile<T>& to, Band band) {
-    Stack<T> nothing = to.stack();
-    nothing.data = nullptr;
-    return {nothing, to, band};
+  static StackCopy identity(const Pile<T>& to) {
+    StackCopy copy(to.stack(), to, Band{0, 0});
+    copy.source = nullptr;
+    return copy;
+  }
+  template <Scalar T>
+  static StackCopy zeros(const Pile<T>& to) {
+    StackCopy copy = identity(to);
+    copy.kept = Band::none();
+    return copy;
   }
 
   StackLayout layout;
@@ -112,6 +119,12 @@ struct PivotCopy {
   }
 };
 
+/// A survey merges `terms` tallies for each of `count` members, and turns the result into a key for Findings.
+struct Tally {
+  double first;
+  double second;
+};
+
 /// Finds the first member that failed, or else the one whose smallest pivot is least beside its largest.
 struct FactorSurvey {
   /// A column for each member.
@@ -122,19 +135,59 @@ struct FactorSurvey {
   /// Greater ratios are of no interest.
   double bound;
   Findings* findings;
+  Index terms = diagonals.rows;
 
-  /// The member's key for Findings, or all bits if there is nothing to say.
-  [[nodiscard]] GABBRO_IN_TEAM unsigned long long key(Index member, double least, double greatest) const {
+  static GABBRO_IN_TEAM Tally nothing() { return {INFINITY, 0}; }
+  static GABBRO_IN_TEAM Tally merge(Tally a, Tally b) {
+    return {fmin(a.first, b.first), fmax(a.second, b.second)};
+  }
+
+  [[nodiscard]] GABBRO_IN_TEAM Tally term(Index member, Index k) const {
+    const double size = diagonals.get(k, member).abs1();
+    return {size, size};
+  }
+  [[nodiscard]] GABBRO_IN_TEAM unsigned long long key(Index member, Tally range) const {
     if (info != nullptr && info[member] != 0) return Findings::key(member, true, 0);
-    if (!(least < bound * greatest)) return ~0ULL;
-    return Findings::key(member, false, static_cast<float>(least / greatest));
+    if (!(range.first < bound * range.second)) return Findings::kNoKey;
+    return Findings::key(member, false, static_cast<float>(range.first / range.second));
+  }
+};
+
+/// Multiplies the Frobenius norms of each member's upper triangle and of its inverse. A square that
+/// underflows in one overflows in the other, so the product is never too small.
+struct RankSurvey {
+  /// The members' squares, side by side.
+  steps::Columns triangles;
+  steps::Columns inverses;
+  Index count;
+  double* products;
+  /// The findings name a member whose product is not below this.
+  double limit;
+  Findings* findings;
+  Index terms = triangles.rows * triangles.rows;
+
+  static GABBRO_IN_TEAM Tally nothing() { return {0, 0}; }
+  static GABBRO_IN_TEAM Tally merge(Tally a, Tally b) { return {a.first + b.first, a.second + b.second}; }
+
+  [[nodiscard]] GABBRO_IN_TEAM Tally term(Index member, Index k) const {
+    const auto n = static_cast<int>(triangles.rows);
+    const int row = static_cast<int>(k) % n;
+    const int col = static_cast<int>(k) / n;
+    if (row > col) return nothing();
+    const auto square = [](steps::Entry x) { return x.re * x.re + x.im * x.im; };
+    return {square(triangles.get(row, member * n + col)), square(inverses.get(row, member * n + col))};
+  }
+  [[nodiscard]] GABBRO_IN_TEAM unsigned long long key(Index member, Tally sums) const {
+    products[member] = sqrt(sums.first * sums.second);
+    return products[member] < limit ? Findings::kNoKey : Findings::key(member, false, 0);
   }
 };
 
 /// These do nothing with an empty stack.
 void copy_stack(Queue& queue, const StackCopy& copy);
 void copy_pivots(Queue& queue, const PivotCopy& copy);
-void survey_factors(Queue& queue, const FactorSurvey& survey);
+template <class Survey>
+void survey_members(Queue& queue, const Survey& survey);
 
 namespace cpu {
 /// On the calling thread.
@@ -144,7 +197,8 @@ void copy_stack(const StackCopy& copy);
 namespace cuda {
 void copy_stack(Queue& queue, const StackCopy& copy);
 void copy_pivots(Queue& queue, const PivotCopy& copy);
-void survey_factors(Queue& queue, const FactorSurvey& survey);
+template <class Survey>
+void survey_members(Queue& queue, const Survey& survey);
 }  // namespace cuda
 
 }  // namespace gabbro

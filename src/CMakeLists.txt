@@ -29,6 +29,7 @@ add_library(gabbro_objects OBJECT
   qr/factor.cpp
   stacks/job.cpp
   stacks/orthogonal.cpp
+  stacks/spectra.cpp
   stacks/square.cpp
   out_of_core/streamer.cpp
   out_of_core/strip_solver.cpp)

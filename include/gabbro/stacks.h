@@ -81,4 +81,12 @@ GABBRO_API magma_int_t gabbro_stack_least_squares(gabbro_stack_call_t* call, con
                                                   const gabbro_stack_t* B, double cutoff, void* X,
                                                   int32_t* ranks);
 
+/// heev, or with a B hegv of type `itype`, up to the batched routines' order. W is real. V may be NULL.
+GABBRO_API magma_int_t gabbro_stack_eigen(gabbro_stack_call_t* call, magma_int_t itype, magma_uplo_t uplo,
+                                          const gabbro_stack_t* A, const gabbro_stack_t* B, void* W, void* V);
+
+/// gesvd, up to the batched routine's size. S is real. U and VT are square if `full`, and may be NULL.
+GABBRO_API magma_int_t gabbro_stack_svd(gabbro_stack_call_t* call, const gabbro_stack_t* A, magma_bool_t full,
+                                        void* U, void* S, void* VT);
+
 #endif

@@ -97,22 +97,20 @@ __global__ void copy_pivots_kernel(const __grid_constant__ PivotCopy copy) {
 }
 
 /// A team of `lanes` for each member.
-__global__ void survey_factors_kernel(const __grid_constant__ FactorSurvey survey, int lanes) {
+template <class Survey>
+__global__ void survey_kernel(const __grid_constant__ Survey survey, int lanes) {
   const Index member = Index{block_index()} * (kThreads / lanes) + thread_index() / lanes;
-  double least = INFINITY;
-  double greatest = 0;
+  const Index terms = member < survey.count ? survey.terms : 0;
+  Tally tally = Survey::nothing();
 #pragma unroll 8
-  for (Index k = thread_index() % lanes; member < survey.count && k < survey.diagonals.rows; k += lanes) {
-    const double size = survey.diagonals.get(k, member).abs1();
-    least = fmin(least, size);
-    greatest = fmax(greatest, size);
-  }
+  for (Index k = thread_index() % lanes; k < terms; k += lanes)
+    tally = Survey::merge(tally, survey.term(member, k));
   for (int gap = lanes / 2; gap > 0; gap /= 2) {
-    least = fmin(least, __shfl_xor_sync(kAllLanes, least, gap));
-    greatest = fmax(greatest, __shfl_xor_sync(kAllLanes, greatest, gap));
+    tally = Survey::merge(
+        tally, {__shfl_xor_sync(kAllLanes, tally.first, gap), __shfl_xor_sync(kAllLanes, tally.second, gap)});
   }
   if (member >= survey.count || thread_index() % lanes != 0) return;
-  if (const auto key = survey.key(member, least, greatest); key != ~0ULL)
+  if (const auto key = survey.key(member, tally); key != Findings::kNoKey)
     atomicMin(&survey.findings->worst, key);
 }
 
@@ -137,10 +135,14 @@ void copy_pivots(Queue& queue, const PivotCopy& copy) {
   launch<copy_pivots_kernel>(cuda_queue(queue), {ceil_div(copy.entries(), kThreads), kThreads}, copy);
 }
 
-void survey_factors(Queue& queue, const FactorSurvey& survey) {
-  const auto lanes = std::bit_floor<unsigned>(std::clamp<Index>(survey.diagonals.rows / 2, 1, kWarpSize));
-  launch<survey_factors_kernel>(cuda_queue(queue), {ceil_div(survey.count, kThreads / lanes), kThreads},
+template <class Survey>
+void survey_members(Queue& queue, const Survey& survey) {
+  const auto lanes = std::bit_floor<unsigned>(std::clamp<Index>(survey.terms / 2, 1, kWarpSize));
+  launch<survey_kernel<Survey>>(cuda_queue(queue), {ceil_div(survey.count, kThreads / lanes), kThreads},
                                 survey, static_cast<int>(lanes));
 }
+
+template void survey_members(Queue&, const FactorSurvey&);
+template void survey_members(Queue&, const RankSurvey&);
 
 }  // namespace gabbro::cuda

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "api/batched_call.hpp"
 #include "api/solver_call.hpp"
 #include "stacks/routines.hpp"
 
@@ -262,6 +263,41 @@ magma_int_t gabbro_stack_least_squares(gabbro_stack_call_t* call, const gabbro_s
     own.run(a, count > 0, [&](StackJob& job) {
       OrthogonalStacks<T>::least_squares(job, systems.of_matrices.of<T>(a), systems.of_sides.of<T>(b), cutoff,
                                          x, ranks);
+    });
+  });
+}
+
+magma_int_t gabbro_stack_eigen(gabbro_stack_call_t* call, magma_int_t itype, magma_uplo_t uplo,
+                               const gabbro_stack_t* A, const gabbro_stack_t* B, void* W, void* V) {
+  return on_stacks(__func__, call, [&]<class T>(StackCall<T> own) {
+    require(B == nullptr || (itype >= 1 && itype <= 3), 2, "itype", itype);
+    const Triangle triangle = require_triangle(3, uplo);
+    const Input a = Input(4, "A", A).square();
+    const Input b = B == nullptr ? a : Input(5, "B", B).square().as_tall_as(a);
+    require_at_most("n", a.rows(), B == nullptr ? GABBRO_HEEV_BATCHED_MAX_N : GABBRO_HEGV_BATCHED_MAX_N);
+    const Broadcast all{a, b};
+    own.result(6, "W", W, all.count() * a.rows());
+    own.run(a, all.count() * a.rows() > 0, [&](StackJob& job) {
+      SpectralStacks<T>::solve_eigenproblem(job, B == nullptr ? 0 : narrow(itype), triangle, all.of<T>(a),
+                                            all.of<T>(b), static_cast<Real<T>*>(W), static_cast<T*>(V));
+    });
+  });
+}
+
+magma_int_t gabbro_stack_svd(gabbro_stack_call_t* call, const gabbro_stack_t* A, magma_bool_t full, void* U,
+                             void* S, void* VT) {
+  return on_stacks(__func__, call, [&]<class T>(StackCall<T> own) {
+    const Input a(2, "A", A);
+    const bool is_full = full != MagmaFalse;
+    const Index side =
+        std::max(is_full && U != nullptr ? a.rows() : 0, is_full && VT != nullptr ? a.cols() : 0);
+    require_at_most("the size of A, U or VT", std::max(a.rows() * a.cols(), side * side),
+                    GABBRO_GESVD_BATCHED_MAX_ENTRIES);
+    const Stack<T> stack = Broadcast{a}.of<T>(a);
+    own.result(5, "S", S, !stack.empty());
+    own.run(a, stack.count > 0, [&](StackJob& job) {
+      SpectralStacks<T>::decompose(job, stack, is_full, static_cast<T*>(U), static_cast<Real<T>*>(S),
+                                   static_cast<T*>(VT));
     });
   });
 }

@@ -84,7 +84,7 @@ struct Pile {
   [[nodiscard]] Pile corner(Index height, Index width) const {
     return {front({0, height}, {0, width}), stride, count};
   }
-  /// Members with no gaps between them, as one matrix.
+  /// Members whose columns follow each other evenly, as one matrix.
   [[nodiscard]] Pile side_by_side() const {
     return {{data(), rows(), cols() * count, front.ld()}, stride * count, 1};
   }

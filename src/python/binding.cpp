@@ -6,6 +6,7 @@
 #include <nanobind/ndarray.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <string_view>
 
@@ -107,6 +108,8 @@ NB_MODULE(_core, module) {
   using Out = const Result&;
 
   module.attr("version") = GABBRO_VERSION;
+  module.attr("largest_eigh") = std::min(GABBRO_HEEV_BATCHED_MAX_N, GABBRO_HEGV_BATCHED_MAX_N);
+  module.attr("most_svd_entries") = GABBRO_GESVD_BATCHED_MAX_ENTRIES;
   module.def("backend", started_backend);
   module.def("release_memory", [] {
     const nb::gil_scoped_release released;
@@ -152,6 +155,20 @@ NB_MODULE(_core, module) {
   module.def("lstsq", [](Setting setting, In A, In B, Out X, Out ranks, double cutoff) {
     return run(setting, [&](Call call) {
       return gabbro_stack_least_squares(call, Stack(A), Stack(B), cutoff, X.data(), integers(ranks));
+    });
+  });
+  module.def("eigh", [](Setting setting, In A, In B, Out W, Out V, int type, bool lower) {
+    return run(setting, [&](Call call) {
+      const Stack second(B);
+      return gabbro_stack_eigen(call, type, triangle(lower), Stack(A),
+                                type == 0 ? nullptr : static_cast<const gabbro_stack_t*>(second), W.data(),
+                                if_wanted(V));
+    });
+  });
+  module.def("svd", [](Setting setting, In A, Out U, Out S, Out VT, bool full) {
+    return run(setting, [&](Call call) {
+      return gabbro_stack_svd(call, Stack(A), full ? MagmaTrue : MagmaFalse, if_wanted(U), S.data(),
+                              if_wanted(VT));
     });
   });
 }

@@ -72,6 +72,17 @@ const Findings& Group::settle() {
   return found;
 }
 
+const Findings& Group::judge(const magma_int_t* info, steps::Columns diagonals, double bound) {
+  survey_members(queue(), FactorSurvey{diagonals, members_.size(), info, bound, findings()});
+  const Findings& found = settle();
+  if (found.has_worst() && found.failed()) {
+    magma_int_t status = 0;
+    queue().copy<magma_int_t>({info + found.member(), 1, 1, 1}, {&status, 1, 1, 1});
+    record_failure(found.member(), status);
+  }
+  return found;
+}
+
 void Group::record_condition(Index member, double rcond) {
   if (outcome_.info == 0 && rcond < outcome_.rcond) outcome_ = {0, members_.begin + member, rcond};
 }

@@ -65,6 +65,10 @@ class Group {
 
   /// Waits for the work so far. Only the first call reads the findings, so it follows all that adds to them.
   const Findings& settle();
+  /// Settles the group, and records the first member whose `info`, in device memory or null, is not 0. If
+  /// there is none, the findings may name the one whose `diagonals` are the most uneven: see FactorSurvey.
+  const Findings& judge(const magma_int_t* info, steps::Columns diagonals = MatrixView<float>(),
+                        double bound = 0);
   /// Whether it is settled and the call has not failed.
   bool is_sound() { return settle(), outcome_.info == 0; }
 
@@ -96,10 +100,17 @@ class StackJob {
   }
 
   /// Device memory for one of the caller's packed results: its own, or some that `finish` copies from.
+  /// Null gives empty matrices.
   template <class T>
   [[nodiscard]] Pile<T> result(T* callers, Index rows, Index cols, Index count) {
+    if (callers == nullptr) rows = cols = 0;
     void* const data = stand_in(callers, rows * cols * count * Index{sizeof(T)});
     return Pile<T>::packed(static_cast<T*>(data), rows, cols, count);
+  }
+
+  template <Scalar T>
+  void set_to_identity(const Pile<T>& results) {
+    copy_stack(context_.critical(), StackCopy::identity(results));
   }
 
   /// Runs `body` on groups of `count` members, each of which takes about `bytes` of workspace.

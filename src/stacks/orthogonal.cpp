@@ -5,6 +5,7 @@
 
 #include "inverse/inverter.hpp"
 #include "magmablas/batched_operations.hpp"
+#include "magmablas/batched_qr.hpp"
 #include "magmablas/host/least_norm.hpp"
 #include "qr/factor.hpp"
 #include "qr/least_squares.hpp"
@@ -13,7 +14,16 @@
 namespace gabbro {
 namespace {
 
-constexpr Band kDiagonal{0, 0};
+/// A batch gives each member and its right-hand sides to one block of threads, which is slow for a few large
+/// ones.
+bool goes_one_by_one(const StackLayout& A, Index sides) {
+  constexpr Index kLargestBatchOfOne = 32;
+  constexpr Index kEntriesPerMember = Index{128} * 128;
+  const auto [shorter, longer] = std::minmax(A.rows.length, A.cols.length);
+  const Index width = std::max(shorter, sides);
+  return longer > kLargestBatchedQr ||
+         (width > kLargestBatchOfOne && A.count <= std::max<Index>(1, shorter * width / kEntriesPerMember));
+}
 
 template <Scalar T>
 std::vector<T> factor_alone(Group& group, MatrixView<T> A) {
@@ -22,39 +32,60 @@ std::vector<T> factor_alone(Group& group, MatrixView<T> A) {
   return tau;
 }
 
-/// The Frobenius norm of each member.
+/// Factors matrices with at least as many rows as columns, and solves with them or with their adjoints. A
+/// zero on R's diagonal leaves no solution.
 template <Scalar T>
-std::vector<double> norms_of(Group& group, const Pile<T>& squares) {
-  const Index n = squares.rows();
-  if (group.alone()) {
-    const std::vector<double> columns =
-        measure_columns<T>(group.context(), squares[0], n, steps::Gauge::kLength);
-    return {std::accumulate(columns.begin(), columns.end(), 0.0,
-                            [](double sum, double length) { return std::hypot(sum, length); })};
+void factor_and_solve(Group& group, const Pile<T>& A, bool adjoined, const Pile<T>& B) {
+  if (!group.alone()) {
+    QrBatch<T> batch{.task = adjoined ? QrTask::kLeastNorm : QrTask::kLeastSquares,
+                     .A = A.batch(),
+                     .B = B.batch(),
+                     .info = group.packed<magma_int_t>(1).data()};
+    if (B.cols() == 0)
+      batch = {QrTask::kFactor,  batch.A, group.packed<T>(A.cols()).addresses(),
+               narrow(A.cols()), {},      batch.info};
+    return run_qr_batch(group.queue(), batch);
   }
-  return measure_columns<T>(group.context(), ConstView<T>(squares.data(), n * n, squares.count, n * n),
-                            squares.count, steps::Gauge::kLength);
+  const std::vector<T> tau = factor_alone(group, A[0]);
+  if (B.cols() > 0) LeastSquaresSolver<T>(group.context(), A[0], B[0]).solve(tau.data(), adjoined);
 }
 
-/// Bounds the condition numbers of the upper triangles of `factors` from above, by |R| |inverse(R)| in the
-/// Frobenius norm. An estimate could be too small, and would let a lack of rank through.
+/// The members for which |R| |inverse(R)|, in the Frobenius norm, is not below `limit`; R is the upper
+/// triangle of `factors`. That bounds the condition number from above. An estimate could be too small, and
+/// would let a lack of rank through.
 template <Scalar T>
-std::vector<double> condition_bounds(Group& group, const Pile<T>& factors) {
+std::vector<Index> doubtful_members(Group& group, const Pile<T>& factors, double limit) {
   const Index n = factors.cols();
-  const Pile<T> square = group.workspace<T>(n, n);
-  copy_stack(group.queue(), {factors.corner(n, n).stack(), square, Band::of(Triangle::kUpper)});
-  std::vector<double> bounds = norms_of(group, square);
+  const Pile<T> R = factors.corner(n, n);
+  const Pile<T> inverses = group.workspace<T>(n, n);
+  std::vector<Index> doubtful;
   if (group.alone()) {
-    if (Inverter<T>(group.context(), square[0]).invert_triangle(Triangle::kUpper, Diagonal::kStored) != 0)
-      return {INFINITY};
-  } else {
-    copy_stack(group.queue(), StackCopy::ones(square, kDiagonal));
-    batched_operations<T>().substitute(group.queue(), {.triangle = Triangle::kUpper}, T{1},
-                                       factors.corner(n, n).batch().read_only(), square.batch());
+    const auto norm = [&] {
+      const auto lengths = measure_columns<T>(group.context(), inverses[0], n, steps::Gauge::kLength);
+      return std::accumulate(lengths.begin(), lengths.end(), 0.0,
+                             [](double x, double y) { return std::hypot(x, y); });
+    };
+    copy_stack(group.queue(), {R.stack(), inverses, Band::of(Triangle::kUpper)});
+    const double norm_of_R = norm();
+    const Index zero =
+        Inverter<T>(group.context(), inverses[0]).invert_triangle(Triangle::kUpper, Diagonal::kStored);
+    if (zero != 0 || !(norm_of_R * norm() < limit)) doubtful.push_back(0);
+    return doubtful;
   }
-  const std::vector<double> of_inverses = norms_of(group, square);
-  std::transform(bounds.begin(), bounds.end(), of_inverses.begin(), bounds.begin(), std::multiplies<>());
-  return bounds;
+
+  copy_stack(group.queue(), StackCopy::identity(inverses));
+  batched_operations<T>().substitute(group.queue(), {.triangle = Triangle::kUpper}, T{1},
+                                     R.batch().read_only(), inverses.batch());
+  const MatrixView<double> products = group.packed<double>(1).side_by_side()[0];
+  survey_members(group.queue(), RankSurvey{R.side_by_side()[0], inverses.side_by_side()[0], R.count,
+                                           products.data(), limit, group.findings()});
+  if (!group.settle().has_worst()) return doubtful;
+  std::vector<double> on_host(static_cast<std::size_t>(R.count));
+  group.queue().copy<double>(products, {on_host.data(), 1, R.count, 1});
+  for (Index k = 0; k < R.count; ++k) {
+    if (!(on_host[static_cast<std::size_t>(k)] < limit)) doubtful.push_back(k);
+  }
+  return doubtful;
 }
 
 /// Solves again, by the singular values and on the CPU, for a member whose rank QR cannot vouch for.
@@ -105,32 +136,44 @@ void OrthogonalStacks<T>::factor_qr(StackJob& job, Stack<T> A, Index inner, Fact
   const Index m = A.rows.length;
   const Index n = A.cols.length;
   const Index steps = std::min(m, n);
-  const auto wanted = [&](T* callers, Index rows, Index cols) {
-    return callers == nullptr ? job.result(callers, 0, 0, A.count) : job.result(callers, rows, cols, A.count);
-  };
-  const Pile<T> Q = wanted(results.Q, m, inner);
-  const Pile<T> R = wanted(results.R, inner, n);
-  const Pile<T> reflectors = wanted(results.reflectors, m, n);
-  const Pile<T> tau = wanted(results.tau, steps, 1);
+  const Pile<T> Q = job.result(results.Q, m, inner, A.count);
+  const Pile<T> R = job.result(results.R, inner, n, A.count);
+  const Pile<T> reflectors = job.result(results.reflectors, m, n, A.count);
+  const Pile<T> tau = job.result(results.tau, steps, 1, A.count);
   const Index width = std::max(n, Q.cols());
-  if (steps == 0)
-    return job.for_each_group(A.count, 0, false, [&](Group& group) {
-      copy_stack(group.queue(), StackCopy::ones(group.own(Q), kDiagonal));
-    });
+  if (steps == 0) return job.set_to_identity(Q);
 
-  job.for_each_group(A.count, m * width * Index{sizeof(T)}, true, [&](Group& group) {
+  job.for_each_group(A.count, m * width * Index{sizeof(T)}, goes_one_by_one(A, 0), [&](Group& group) {
     const Pile<T> work = group.workspace<T>(m, width);
     const auto give = [&](const Pile<T>& result, Band kept) {
       copy_stack(group.queue(), {work.corner(result.rows(), result.cols()).stack(), group.own(result), kept});
     };
-    const std::vector<T> scalars = factor_alone(group, group.load(group.own(A), work.corner(m, n))[0]);
-    if (results.tau != nullptr) group.queue().copy<T>({scalars.data(), steps, 1, steps}, group.own(tau)[0]);
+    const Pile<T> factors = group.load(group.own(A), work.corner(m, n));
+    const Pile<T> scalars = results.tau == nullptr ? group.packed<T>(steps) : group.own(tau);
+    std::vector<T> on_host;
+    if (group.alone()) {
+      on_host = factor_alone(group, factors[0]);
+      group.queue().copy<T>({on_host.data(), steps, 1, steps}, scalars[0]);
+    } else {
+      run_qr_batch<T>(group.queue(), {QrTask::kFactor,
+                                      factors.batch(),
+                                      scalars.addresses(),
+                                      narrow(steps),
+                                      {},
+                                      group.packed<magma_int_t>(1).data()});
+    }
     give(R, Band::of(Triangle::kUpper));
     give(reflectors, {});
     if (results.Q == nullptr) return;
-    Orthogonal<T> orthogonal(group.context(), work.corner(m, steps)[0], inner);
-    orthogonal.take_scalars(scalars.data());
-    orthogonal.generate(work.corner(m, inner)[0]);
+
+    const Pile<T> basis = work.corner(m, inner);
+    if (group.alone()) {
+      Orthogonal<T> orthogonal(group.context(), work.corner(m, steps)[0], inner);
+      orthogonal.take_scalars(on_host.data());
+      orthogonal.generate(basis[0]);
+    } else {
+      run_qr_batch<T>(group.queue(), {QrTask::kFormQ, basis.batch(), scalars.addresses(), narrow(steps)});
+    }
     give(Q, {});
   });
 }
@@ -149,13 +192,14 @@ void OrthogonalStacks<T>::least_squares(StackJob& job, Stack<T> A, Stack<T> B, d
   const Pile<T> solutions = job.result(X, longer, B.cols.length, B.count);
   const Pile<int> found_ranks = job.result(ranks, 1, 1, B.count);
 
-  job.for_each_group(A.count, 2 * m * n * Index{sizeof(T)}, shorter > 0, [&](Group& group) {
+  const bool one_by_one = shorter > 0 && goes_one_by_one(A, B.cols.length * (B.count / A.count));
+  job.for_each_group(A.count, 2 * m * n * Index{sizeof(T)}, one_by_one, [&](Group& group) {
     const Stack<T> own = group.own(A);
     const Pile<T> own_solutions = group.own(solutions);
     const Pile<T> sides = A.count == 1 ? own_solutions.side_by_side() : own_solutions;
     const auto load_sides = [&](Range systems) {
       const Pile<T> some = own_solutions.part(systems);
-      if (m < n) copy_stack(group.queue(), StackCopy::ones(some, Band::none()));
+      if (m < n) copy_stack(group.queue(), StackCopy::zeros(some));
       group.load(group.own(B).part(systems), some.corner(m, some.cols()));
     };
     load_sides({0, own_solutions.count});
@@ -163,15 +207,11 @@ void OrthogonalStacks<T>::least_squares(StackJob& job, Stack<T> A, Stack<T> B, d
 
     if (shorter > 0) {
       const Pile<T> factors = group.load(m < n ? adjoint(own) : own);
-      const std::vector<T> tau = factor_alone(group, factors[0]);
-      if (sides.cols() > 0)
-        LeastSquaresSolver<T>(group.context(), factors[0], sides[0]).solve(tau.data(), m < n);
-      const std::vector<double> bounds = condition_bounds(group, factors);
-
+      factor_and_solve(group, factors, m < n, sides);
       std::optional<SecondOpinion<T>> second;
       const Index systems_each = own_solutions.count / own.count;
-      for (Index k = 0; k < own.count && group.is_sound(); ++k) {
-        if (bounds[static_cast<std::size_t>(k)] < trusted_below) continue;
+      for (const Index k : doubtful_members(group, factors, trusted_below)) {
+        if (!group.is_sound()) break;
         if (!second) second.emplace(group, m, n, sides.cols());
         load_sides({k * systems_each, (k + 1) * systems_each});
         const std::optional<int> rank = second->solve(own.member(k), sides[k], cutoff);

@@ -1,7 +1,8 @@
 #pragma once
 
 // The routines behind gabbro/stacks.h. Their stacks are the caller's, with shapes that agree and the same
-// count, except that one matrix may serve a whole stack of right-hand sides. Their results are packed.
+// count, except that one matrix may serve a whole stack of right-hand sides. Their results are packed,
+// and vectors or factors that are null are not wanted.
 
 #include <optional>
 
@@ -31,6 +32,14 @@ struct OrthogonalStacks {
   };
   static void factor_qr(StackJob& job, Stack<T> A, Index inner, Factors results);
   static void least_squares(StackJob& job, Stack<T> A, Stack<T> B, double cutoff, T* X, int* ranks);
+};
+
+template <Scalar T>
+struct SpectralStacks {
+  /// hegv of this type, or for 0 heev, which ignores B.
+  static void solve_eigenproblem(StackJob& job, int type, Triangle triangle, Stack<T> A, Stack<T> B,
+                                 Real<T>* values, T* vectors);
+  static void decompose(StackJob& job, Stack<T> A, bool full, T* U, Real<T>* values, T* VT);
 };
 
 /// The norms of the first `count` columns, once the critical queue has got that far.

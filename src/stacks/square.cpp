@@ -102,7 +102,7 @@ class Factorization {
 
   /// Settles the group, and records its first failure.
   void judge() {
-    if (!group_.alone()) survey(0, 0);
+    if (!group_.alone()) group_.judge(info_);
   }
 
   /// The same, and records a member that is singular to working precision. A condition estimate takes longer
@@ -113,7 +113,9 @@ class Factorization {
     constexpr Index kLargestUnconfirmed = 32;
     const bool confirms = A_.count == 1 || A_.rows() > kLargestUnconfirmed;
     const double bound = (confirms ? 4 : 1) * kEpsilon * static_cast<double>(A_.rows());
-    const Findings& found = survey(A_.rows(), triangle_ ? std::sqrt(bound) : bound);
+    steps::Columns diagonals(MatrixView<T>(A_.data(), A_.rows(), A_.count, A_.stride));
+    diagonals.row_stride = A_.front.ld() + 1;
+    const Findings& found = group_.judge(info_, diagonals, triangle_ ? std::sqrt(bound) : bound);
     if (!found.has_worst() || !group_.is_sound()) return;
 
     const Index member = found.member();
@@ -125,19 +127,6 @@ class Factorization {
 
  private:
   void record(const FactorResult& result) { group_.record_failure(0, result.info); }
-
-  const Findings& survey(Index pivots, double bound) {
-    steps::Columns diagonals(MatrixView<T>(A_.data(), pivots, A_.count, A_.stride));
-    diagonals.row_stride = A_.front.ld() + 1;
-    survey_factors(group_.queue(), {diagonals, A_.count, info_, bound, group_.findings()});
-    const Findings& found = group_.settle();
-    if (found.has_worst() && found.failed()) {
-      magma_int_t info = 0;
-      group_.queue().copy<magma_int_t>({info_ + found.member(), 1, 1, 1}, {&info, 1, 1, 1});
-      group_.record_failure(found.member(), info);
-    }
-    return found;
-  }
 
   double one_norm(Stack<T> A) {
     if (triangle_ == Triangle::kUpper) A = transposed(A);

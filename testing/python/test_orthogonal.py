@@ -7,7 +7,7 @@ from problems import assert_close, random
 
 import gabbro
 
-SHAPES = [(1, 1), (9, 4), (4, 9), (300, 140), (70, 150), (40, 6, 3), (2, 2, 5, 12), (3, 90, 35)]
+SHAPES = [(1, 1), (9, 4), (4, 9), (300, 140), (70, 150), (40, 6, 3), (2, 2, 5, 12), (3, 90, 35), (2, 513, 3)]
 each_shape = pytest.mark.parametrize("shape", SHAPES, ids=str)
 
 
@@ -77,6 +77,7 @@ def test_lstsq_sees_a_lack_of_rank_that_the_diagonal_of_r_hides(xp):
     n = 70
     a = np.eye(n) - np.triu(np.ones((n, n)), 1)
     assert_least_squares(xp, a, random((n,)), n - 1)
+    assert_least_squares(xp, np.stack([np.eye(n), a]), random((n,)), np.array([n, n - 1]))
 
 
 def test_lstsq_ranks_each_member_of_a_stack(xp, dtype):

@@ -8,6 +8,7 @@ from numpy.linalg import LinAlgError
 
 from . import _core
 from ._orthogonal import lstsq, qr
+from ._spectra import eigh, svd
 from ._square import LinAlgWarning, cho_factor, cho_solve, inv, lu_factor, lu_solve, solve
 
 __version__: str = _core.version
@@ -17,6 +18,7 @@ __all__ = [
     "backend",
     "cho_factor",
     "cho_solve",
+    "eigh",
     "inv",
     "lstsq",
     "lu_factor",
@@ -24,6 +26,7 @@ __all__ = [
     "qr",
     "release_memory",
     "solve",
+    "svd",
 ]
 
 

@@ -81,6 +81,10 @@ class Call:
             self.leading = np.broadcast_shapes(self.leading, leading) if self.leading else leading
         return library.export(library.cast(array, dtype))
 
+    @property
+    def real_dtype(self) -> str:
+        return PRECISIONS[self.setting[0] & _DOUBLE]
+
     def result(self, *shape: int, dtype: str | None = None) -> tuple[Any, object]:
         """A number, vector or column-major matrix for each member; and the same for the library to fill."""
         array = self.library.empty(self.leading + shape[::-1], dtype or self.dtype, self.gpu)

@@ -9,6 +9,8 @@ class _Routine(Protocol):
     ) -> tuple[int, int, float]: ...
 
 version: str
+largest_eigh: int
+most_svd_entries: int
 solve: _Routine
 inv: _Routine
 lu_factor: _Routine
@@ -17,6 +19,8 @@ cho_factor: _Routine
 cho_solve: _Routine
 qr: _Routine
 lstsq: _Routine
+eigh: _Routine
+svd: _Routine
 
 def backend() -> str: ...
 def release_memory() -> None: ...

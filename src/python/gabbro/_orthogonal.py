@@ -86,6 +86,6 @@ def lstsq(
     if m > n and (call.leading or rank == n):
         residues = (abs(rest) ** 2).sum(-1 if is_vector else -2)
     else:
-        residues = call.result(0)[0].real
+        residues = call.result(0, dtype=call.real_dtype)[0]
     # A view would keep the residuals' memory alive.
     return x * 1 if m > n else x, residues, rank, None
