@@ -128,7 +128,7 @@ bool solve_in_clusters(CudaQueue& queue, const BatchedSolve<T>& solve) {
   using namespace vector_strip;
   using D = DeviceScalar<T>;
   const Index order = solve.A.rows.largest;
-  if (!solve.A.is_uniform() || !solve.B.is_uniform() || solve.singular != nullptr ||
+  if (!solve.A.is_uniform() || !solve.B.is_uniform() || solve.start == Start::kIdentity ||
       order <= tuning<T>().batch.cluster_solve_above)
     return false;
   const Index slots = slots_for<D>(order);

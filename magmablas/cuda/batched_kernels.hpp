@@ -83,7 +83,8 @@ bool factor_tiny_lu(CudaQueue& queue, const BatchedFactor<T>& factor);
 template <Scalar T>
 bool invert_tiny(CudaQueue& queue, const BatchedSolve<T>& solve);
 
-/// For a few large members of one size, on Hopper. They return false, having done nothing, otherwise.
+/// For a few large members of one size, on Hopper, and not for inverses. They return false, having done
+/// nothing, otherwise.
 template <Scalar T>
 bool factor_cholesky_in_clusters(CudaQueue& queue, const BatchedFactor<T>& factor);
 template <Scalar T>
