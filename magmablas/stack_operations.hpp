@@ -113,7 +113,7 @@ struct PivotCopy {
     } else if (pivot >= step && pivot < n) {
       own[entry] = pivot + 1;
     } else {
-      own[entry] = static_cast<magma_int_t>(step + 1);
+      own[entry] = static_cast<magma_int_t>(step) + 1;
       findings->pivots_valid = 0;
     }
   }

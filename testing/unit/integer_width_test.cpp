@@ -85,6 +85,32 @@ TEST(IntegerWidth, TheSizesOfAVaryingBatch) {
   }
 }
 
+TEST(IntegerWidth, TheStatusesOfTheOtherBatchedSolvers) {
+  const I n = 4, count = 3;
+  const auto statuses_after = [&](const auto& call) {
+    const OnDevice dA(definite<double>(n, count).values), dx(Blocks<double>(n, 1, count).values);
+    const OnDevice dinfo(unwritten(count));
+    EXPECT_EQ(call(dA.data(), dx.data(), dinfo.data()), 0);
+    return dinfo.values();
+  };
+  const std::vector<I> successes(count);
+  EXPECT_EQ(successes, statuses_after([&](double* dA, double* dtau, I* dinfo) {
+              return magma_dgeqrf_batched_strided(n, n, dA, n, n * n, dtau, n, dinfo, count, nullptr);
+            }));
+  EXPECT_EQ(successes, statuses_after([&](double* dA, double* dB, I* dinfo) {
+              return magma_dgels_batched_strided(MagmaNoTrans, n, n, 1, dA, n, n * n, dB, n, n, dinfo, count,
+                                                 nullptr);
+            }));
+  EXPECT_EQ(successes, statuses_after([&](double* dA, double* dB, I* dinfo) {
+              return magma_dgtsv_batched_strided(n, 1, dA, dA + n, dA + 2 * n, n * n, dB, n, n, dinfo, count,
+                                                 nullptr);
+            }));
+  EXPECT_EQ(successes, statuses_after([&](double* dA, double* dW, I* dinfo) {
+              return magma_dsyev_batched_strided(MagmaVec, MagmaLower, n, dA, n, n * n, dW, n, dinfo, count,
+                                                 nullptr);
+            }));
+}
+
 TEST(IntegerWidth, RowSwapsAndTheIndexOfTheLargestEntry) {
   const OnDevice dx(counting(4));
   const std::vector<I> pivots{3, 4};
