@@ -39,6 +39,7 @@ if(GABBRO_TESTING AND GABBRO_ILP64)  # the other tests and the testers take magm
 elseif(GABBRO_TESTING)
   enable_testing()
   add_subdirectory(testing)
+  add_subdirectory(testing/lapack)
   add_subdirectory(examples)
   if(TARGET gabbro_fortran_module)
     add_subdirectory(testing/fortran)

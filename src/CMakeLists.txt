@@ -59,6 +59,8 @@ if(GABBRO_ILP64)  # the symbols are the same, so only the soname keeps a program
   set_target_properties(gabbro PROPERTIES VERSION ${PROJECT_VERSION}-ilp64 SOVERSION ${PROJECT_VERSION_MAJOR}-ilp64)
 endif()
 
+add_subdirectory(lapack)
+
 add_library(gabbro_internal INTERFACE)
 target_link_libraries(gabbro_internal INTERFACE $<TARGET_OBJECTS:gabbro_objects> gabbro_dependencies)
 add_dependencies(gabbro_internal gabbro_objects)

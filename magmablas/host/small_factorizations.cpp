@@ -1,7 +1,5 @@
 #include "magmablas/host/small_factorizations.hpp"
 
-#include <lapacke.h>
-
 #include <array>
 #include <cmath>
 #include <memory>
@@ -14,6 +12,7 @@
 #include "gabbro/device/lu.h"
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/lu_panel.hpp"
+#include "magmablas/host/openblas_factorizations.hpp"
 #include "magmablas/host/pivots_as.hpp"
 #include "magmablas/host/vectorised.hpp"
 
@@ -37,13 +36,6 @@ auto for_loops(MatrixView<T> A) {
 }
 
 template <Scalar T>
-auto* for_lapack(T* data) {
-  using Element =
-      std::conditional_t<std::is_same_v<Real<T>, float>, lapack_complex_float, lapack_complex_double>;
-  return reinterpret_cast<std::conditional_t<ComplexScalar<T>, Element, T>*>(data);
-}
-
-template <Scalar T>
 void copy_matrix(MatrixView<T> source, MatrixView<T> target) {
   const Index together = source.ld() == source.rows() && target.ld() == source.rows() ? source.cols() : 1;
   for (Index j = 0; j < source.cols(); j += together)
@@ -58,11 +50,7 @@ bool try_openblas(MatrixView<T> A, std::span<int> pivots) {
       std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(A.rows() * A.cols()) * sizeof(T));
   const MatrixView<T> original(reinterpret_cast<T*>(storage.get()), A.rows(), A.cols(), A.rows());
   copy_matrix(A, original);
-  fill_pivots_as<lapack_int>(pivots, [&](std::span<lapack_int> swaps) {
-    return by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work,
-                           LAPACKE_zgetrf_work)(LAPACK_COL_MAJOR, narrow(A.rows()), narrow(A.cols()),
-                                                for_lapack(A.data()), narrow(A.ld()), swaps.data());
-  });
+  fill_pivots_as<lapack_int>(pivots, [&](std::span<lapack_int> swaps) { return openblas_getrf(A, swaps); });
   const Range steps{0, std::ssize(pivots)};
   if (reciprocals_are_safe(upper(A(steps, steps)))) return true;
   copy_matrix(original, A);
@@ -134,9 +122,7 @@ Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
     if (A.rows() <= 64) return factor_in_vectors<64>(L);
   }
   const SerialIfThreaded serial(A.rows() * A.cols());
-  const Index info =
-      by_precision<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work)(
-          LAPACK_COL_MAJOR, is_lower ? 'L' : 'U', narrow(A.rows()), for_lapack(A.data()), narrow(A.ld()));
+  const Index info = openblas_potrf(triangle, A);
   // OpenBLAS takes a NaN for positive.
   for (Index k = 0; k < (info == 0 ? A.rows() : info); ++k) {
     if (std::isnan(std::real(A(k, k)))) return k + 1;
@@ -149,9 +135,7 @@ Index factor_small_qr(MatrixView<T> A, std::span<T> tau) {
   constexpr Index kBlock = 32;
   std::vector<T> work(static_cast<std::size_t>(A.cols() * std::min(kBlock, A.rows())));
   const SerialIfThreaded serial(A.rows() * A.cols());
-  return by_precision<T>(LAPACKE_sgeqrf_work, LAPACKE_dgeqrf_work, LAPACKE_cgeqrf_work, LAPACKE_zgeqrf_work)(
-      LAPACK_COL_MAJOR, narrow(A.rows()), narrow(A.cols()), for_lapack(A.data()), narrow(A.ld()),
-      for_lapack(tau.data()), for_lapack(work.data()), narrow(std::ssize(work)));
+  return openblas_geqrf<T>(A, tau, work);
 }
 
 #define GABBRO_INSTANTIATE(T)                                               \

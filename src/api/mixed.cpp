@@ -1,18 +1,14 @@
 // MAGMA's mixed-precision solvers.
 
-#include <cmath>
+#include "api/mixed.hpp"
+
 #include <vector>
 
 #include "api/solver_call.hpp"
 #include "lu/permutation.hpp"
-#include "refine/ladder.hpp"
 
 namespace gabbro {
 namespace {
-
-constexpr Index kClassicalSteps = 30;
-constexpr int kNotFinite = -2;
-constexpr int kFactorizationFailed = -3;
 
 /// The arguments that every solver has. The routines do not agree on their positions.
 template <class T>
@@ -36,22 +32,16 @@ struct Arguments {
   }
 };
 
-/// Refines, or else solves in double precision. Without a `stall_code`, iter is then minus the steps taken.
+/// Refines, or else solves in double precision.
 template <class T>
 MixedResult solve(SolverCall& call, const Arguments<T>& arguments, const LinearSystem<T>& system,
                   const MixedPlan& plan, std::span<magma_int_t> pivots, std::optional<int> stall_code) {
   Queue& queue = call.context().critical();
   const MixedResult result = solve_by_refinement(queue, system, plan, arguments.X, pivots, arguments.room);
-  const int steps = narrow(result.refinement.steps);
-  if (result.refinement.converged) {
-    call.report(result.factorization);
-    *arguments.iter = steps;
-    return result;
-  }
-  call.report(solve_directly(call.context(), system, arguments.A, pivots, arguments.X));
-  *arguments.iter = result.factorization.info != 0        ? kFactorizationFailed
-                    : std::isnan(result.refinement.error) ? kNotFinite
-                                                          : stall_code.value_or(-std::max(steps, 1));
+  call.report(result.refinement.converged
+                  ? result.factorization
+                  : solve_directly(call.context(), system, arguments.A, pivots, arguments.X));
+  *arguments.iter = iter_of(result, stall_code);
   return result;
 }
 
@@ -70,8 +60,6 @@ double solve_general(SolverCall& call, const Arguments<T>& arguments, Transposit
   return result.factor_seconds;
 }
 
-MixedPlan classical_plan() { return {UpdateMath::kDefault, {Iteration::kClassical, kClassicalSteps}}; }
-
 IterationOptions gmres_options(Index n, Iteration iteration = Iteration::kGmres) {
   return {iteration, std::clamp<Index>(n, kClassicalSteps, 500)};
 }
@@ -82,7 +70,7 @@ magma_int_t gesv(const char* routine, const Arguments<T>& arguments, magma_trans
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     arguments.check({1, 2, 4, 8, 10});
     solve_general(call, arguments, require_transposition(1, trans), ipiv, dipiv, classical_plan(),
-                  -kClassicalSteps - 1);
+                  kClassicalStall);
   });
 }
 
@@ -124,7 +112,7 @@ MixedPlan expert_plan(Index n, magma_refinement_t factorization, magma_refinemen
 
 template <class T>
 magma_int_t posv(const char* routine, const Arguments<T>& arguments, magma_uplo_t uplo, magma_int_t* info,
-                 const std::function<MixedPlan()>& make_plan, int stall_code = -kClassicalSteps - 1) {
+                 const std::function<MixedPlan()>& make_plan, int stall_code = kClassicalStall) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     arguments.check({1, 2, 4, 7, 9});
     const LinearSystem<T> system{arguments.A, arguments.B, require_triangle(1, uplo)};

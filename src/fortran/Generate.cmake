@@ -22,7 +22,7 @@ define_kind(array "{fortran} :: @(*)" "{T}* @" "@")
 define_kind(pointer "integer(magma_devptr_t), intent(in) :: @" "void* const* @" "Pointer{*@}")
 define_kind(pointers "integer(magma_devptr_t) :: @(*)" "void* @" "Pointer{@}")
 define_kind(new_pointer "integer(magma_devptr_t), intent(out) :: @" "void* @" "Pointer{@}")
-foreach(option uplo trans side diag norm bool)
+foreach(option uplo trans side diag norm bool vec)
   define_kind(${option} "character, intent(in) :: @" "const char* @" "Enumerator{option_of(\"${option}\", *@)}")
 endforeach()
 

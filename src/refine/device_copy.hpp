@@ -41,6 +41,7 @@ void copy_back(Context& context, MatrixView<T> on_device, MatrixView<T> matrix) 
   if (is_worth_a_courier<T>(matrix, backend().memory_at(matrix.data()))) {
     Courier({&context}).carry(Direction::kToHost, matrix, 0, on_device).wait();
   } else {
+    has_written_host_matrix = true;
     context.critical().copy<T>(on_device, matrix);
   }
 }

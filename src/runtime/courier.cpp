@@ -36,6 +36,7 @@ Courier::~Courier() {
 Delivery Courier::carry_bytes(Direction direction, Bytes callers, int owner, Bytes on_device,
                               std::optional<Triangle> triangle, Urgency urgency) {
   if (callers.empty()) return {};
+  if (direction == Direction::kToHost) has_written_host_matrix = true;
   Shipment shipment{&contexts_.at(static_cast<std::size_t>(owner))->transfers(direction),
                     direction,
                     triangle || !copy_engines_reach(callers),

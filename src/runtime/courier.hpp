@@ -6,6 +6,10 @@
 
 namespace gabbro {
 
+/// Set when this thread starts to send results to a caller's host matrix. Until then a failed call can be
+/// repeated elsewhere.
+inline thread_local bool has_written_host_matrix = false;
+
 /// Transfers that are under way.
 class Delivery {
  public:

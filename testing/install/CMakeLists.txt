@@ -23,6 +23,12 @@ target_link_libraries(from_fortran PRIVATE Gabbro::gabbro)
 add_test(NAME clients.fortran COMMAND from_fortran)
 set_tests_properties(clients.fortran PROPERTIES PASS_REGULAR_EXPRESSION "device memory: x = 1.000 2.000 3.000")
 
+add_executable(from_lapack ../lapack/time_dgesv.c)
+target_link_libraries(from_lapack PRIVATE Gabbro::lapack m)
+add_test(NAME clients.lapack COMMAND from_lapack 600 0)
+set_tests_properties(clients.lapack PROPERTIES ENVIRONMENT "GABBRO_BACKEND=host;GABBRO_LOG=1"
+  PASS_REGULAR_EXPRESSION "path=served info=0.*error [0-9.]+e-1[5-7]")
+
 find_package(GTest REQUIRED)
 add_executable(from_cpp ../unit/clients_test.cpp ../unit/integer_width_test.cpp)
 target_compile_features(from_cpp PRIVATE cxx_std_20)

@@ -1,0 +1,151 @@
+#include "lapack/own_lapack.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <span>
+#include <tuple>
+
+namespace gabbro::lapack {
+namespace {
+
+struct Addresses {
+  std::uintptr_t begin;
+  std::uintptr_t end;
+
+  [[nodiscard]] bool hold(const void* pointer) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+    return address >= begin && address < end;
+  }
+};
+
+struct Module {
+  std::array<char, PATH_MAX> path;
+  Addresses code;
+};
+
+/// The loaded module at a place in the loader's list. It is a copy, since dlopen must not run under the
+/// list's lock.
+std::optional<Module> loaded_module(int place) {
+  struct Search {
+    int to_skip;
+    std::optional<Module> found;
+  } search{place, {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
+        auto& [to_skip, found] = *static_cast<Search*>(data);
+        if (to_skip-- > 0) return 0;
+        found = Module{{}, {UINTPTR_MAX, 0}};
+        std::snprintf(found->path.data(), found->path.size(), "%s", info->dlpi_name);
+        for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD) continue;
+          const std::uintptr_t begin = info->dlpi_addr + segment.p_vaddr;
+          found->code = {std::min(found->code.begin, begin),
+                         std::max(found->code.end, begin + segment.p_memsz)};
+        }
+        return 1;
+      },
+      &search);
+  return search.found;
+}
+
+std::optional<Module> module_at(const void* address) {
+  for (int place = 0;; ++place) {
+    const std::optional<Module> module = loaded_module(place);
+    if (!module || module->code.hold(address)) return module;
+  }
+}
+
+/// A definition that is not ours in a library or its dependencies. The library that has it stays loaded.
+void* find_in(const char* library, int mode, const char* name) {
+  void* const handle = *library == '\0' ? nullptr : dlopen(library, RTLD_LAZY | mode);
+  if (handle == nullptr) return nullptr;
+  void* address = dlsym(handle, name);
+  Dl_info owner{};
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&find_in), &self);
+  if (dladdr(address, &owner) == 0 || owner.dli_fbase == self.dli_fbase) address = nullptr;
+  if (address != nullptr) dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  dlclose(handle);
+  return address;
+}
+
+void* find_locally(const std::optional<Module>& caller, const char* name) {
+  if (void* address = caller ? find_in(caller->path.data(), RTLD_NOLOAD, name) : nullptr) return address;
+  // A tail call or a function pointer hides the module that wants it.
+  for (int place = 0; const std::optional<Module> module = loaded_module(place); ++place) {
+    if (void* address = find_in(module->path.data(), RTLD_NOLOAD, name)) return address;
+  }
+  // The linker drops a LAPACK of which the program needs only the routines that we have.
+  if (void* address = find_in("liblapack.so.3", RTLD_LOCAL, name)) return address;
+  return find_in("libopenblas.so.0", RTLD_LOCAL, name);
+}
+
+/// Makes an empty call, which is valid in either width, and sees how much of `info` it clears.
+std::optional<Integers> probe_integers(const OwnRoutine& own, const Routine& routine) {
+  std::int64_t zero = 0, one = 1, info = -1;
+  char left_or_lower = 'L', no = 'N';
+  alignas(16) std::array<double, 2> scratch{};
+  Arguments arguments{};
+  for (std::size_t i = 0; i < routine.signature.size(); ++i) {
+    const auto is_among = [&](std::string_view roles) {
+      return roles.find(routine.signature[i]) != roles.npos;
+    };
+    arguments[i] = scratch.data();
+    if (is_among("mnkr")) arguments[i] = &zero;
+    if (is_among("abxw")) arguments[i] = &one;
+    if (is_among("us")) arguments[i] = &left_or_lower;
+    if (is_among("td")) arguments[i] = &no;
+    if (is_among("i")) arguments[i] = &info;
+  }
+  own(routine, arguments);
+  if (static_cast<std::int32_t>(info) != 0) return std::nullopt;
+  return Integers{info == 0};
+}
+
+}  // namespace
+
+int OwnRoutine::operator()(const Routine& routine, Arguments arguments) const {
+  // Callers in C often leave the letters' lengths out. A routine ignores the arguments that it does not have.
+  std::fill(arguments.begin() + routine.signature.size(), arguments.end(),
+            reinterpret_cast<void*>(1));  // NOLINT(performance-no-int-to-ptr)
+  return std::apply(
+      [&](auto... each) { return reinterpret_cast<int (*)(decltype(each)...)>(address)(each...); },
+      arguments);
+}
+
+struct Symbol::Binding {
+  Addresses callers;
+  OwnRoutine own;
+  const Binding* next;
+};
+
+std::optional<OwnRoutine> Symbol::own_routine(const void* caller) {
+  for (const Binding* known = bindings_; known != nullptr; known = known->next) {
+    if (known->callers.hold(caller)) return known->own;
+  }
+  // As in the loader's own search, a global definition goes before the caller's dependencies.
+  const std::optional<Module> module = module_at(caller);
+  OwnRoutine own{dlsym(RTLD_NEXT, name), {}};
+  if (own.address == nullptr) own.address = find_locally(module, name);
+  dlerror();  // The program must not find our misses there.
+  if (own.address == nullptr) return std::nullopt;
+  own.integers = probe_integers(own, routine);
+
+  void* const room = std::malloc(sizeof(Binding));
+  if (room == nullptr) return own;
+  // Code that was compiled at run time is in no module.
+  constexpr std::uintptr_t kPage = 4096;
+  const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(caller) / kPage * kPage;
+  auto* const binding =
+      new (room) Binding{module ? module->code : Addresses{page, page + kPage}, own, bindings_};
+  while (!bindings_.compare_exchange_weak(binding->next, binding)) continue;
+  return own;
+}
+
+}  // namespace gabbro::lapack
