@@ -19,7 +19,7 @@ preloaded() {
   LD_PRELOAD=$library GABBRO_MIN_SIZE=20 GABBRO_BLOCK_SIZE=16 GABBRO_LOG=1 GABBRO_LOG_FILE=$log "$@"
 }
 
-install_packages liblapack-test liblapack64-3 python3-scipy python3-venv
+install_packages liblapack-test liblapack3 liblapack64-3 python3-scipy python3-venv
 if [[ ! -x $wheels/pip ]]; then /usr/bin/python3 -m venv "$wheels/.."; fi
 "$wheels/pip" install --quiet --disable-pip-version-check --no-compile numpy scipy
 
