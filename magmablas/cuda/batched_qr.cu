@@ -1,22 +1,13 @@
-// Batched QR by the in-kernel solvers, which keep a strip of columns in registers. Members up to order 64 are
-// one strip, and pass through shared memory; larger ones stay where they are.
+// Batched QR up to order 64: a member passes through shared memory, and is one strip of the in-kernel
+// solvers.
 
 #include <bit>
 
-#include "magmablas/batched_qr_member.hpp"
+#include "magmablas/cuda/batched_qr.cuh"
 #include "magmablas/cuda/batched_stage.cuh"
-#include "magmablas/cuda/launch.cuh"
 
 namespace gabbro::cuda {
 namespace {
-
-/// A block whose size the compiler knows. Warps<N> would reserve all 16 barriers.
-template <int Threads>
-struct FixedBlock : device::Block {
-  static constexpr int kThreads = Threads;
-  __device__ static constexpr int size() { return Threads; }
-  __device__ static int rank() { return thread_index(); }
-};
 
 template <class T, int Order, int TeamSize>
 struct Staging {
@@ -62,8 +53,9 @@ __global__ void __launch_bounds__(std::max(TeamSize, kWarpSize))
   const Stage<T> vectors{
       addresses[1], 0, members, {room + (stages_side ? S::kSide : S::kTau), length, 1, 1, 0}, S::kStride};
 
-  move_members<Move::kIn, S::kThreads, S::kMatrixSpan, S::kTeams>(matrices);
-  if (batch.task != QrTask::kFactor) move_members<Move::kIn, S::kThreads, S::kVectorSpan, S::kTeams>(vectors);
+  move_members<Move::kIn, S::kThreads, S::kMatrixSpan, S::kTeams == 1>(matrices);
+  if (batch.task != QrTask::kFactor)
+    move_members<Move::kIn, S::kThreads, S::kVectorSpan, S::kTeams == 1>(vectors);
   wait_for_stage();
 
   // A team past the end keeps step, on whatever its part of the room holds.
@@ -78,23 +70,9 @@ __global__ void __launch_bounds__(std::max(TeamSize, kWarpSize))
   if (batch.info != nullptr && index < members && S::Team::rank() == 0) batch.info[first + index] = info;
 
   __syncthreads();
-  move_members<Move::kOut, S::kThreads, S::kMatrixSpan, S::kTeams>(matrices);
-  if (batch.task != QrTask::kFormQ) move_members<Move::kOut, S::kThreads, S::kVectorSpan, S::kTeams>(vectors);
-}
-
-/// Up to this many reflectors, one warp that holds nothing in registers is the faster team.
-constexpr int kMostNarrowSteps = 8;
-
-template <class T, class Team, class Rows>
-__global__ void __launch_bounds__(Team::kThreads)
-    qr_in_place_kernel(const __grid_constant__ QrBatch<T> batch) {
-  __shared__ T own_tau[device::larger(device::kBound<Rows>, kMostNarrowSteps)];
-  const int member = block_index();
-  const auto A = matrix_of(batch, member);
-  const int info = work_on_member(Team{}, batch, A.block(0, 0, Rows{A.rows}, A.cols),
-                                  batch.tau.exist() ? batch.tau[member] : own_tau, batch.B.data[member],
-                                  batch.B.ld.largest);
-  if (batch.info != nullptr && thread_index() == 0) batch.info[member] = info;
+  move_members<Move::kOut, S::kThreads, S::kMatrixSpan, S::kTeams == 1>(matrices);
+  if (batch.task != QrTask::kFormQ)
+    move_members<Move::kOut, S::kThreads, S::kVectorSpan, S::kTeams == 1>(vectors);
 }
 
 template <int Order, int TeamSize, class T>
@@ -105,27 +83,20 @@ void launch_staged(CudaQueue& queue, const QrBatch<T>& batch) {
       batch);
 }
 
-template <class Rows, class Team = FixedBlock<128>, class T>
-void launch_in_place(CudaQueue& queue, const QrBatch<T>& batch) {
-  launch<qr_in_place_kernel<T, Team, Rows>>(queue, {batch.A.count, Team::kThreads}, batch);
-}
-
 template <class T>
 void launch_qr(CudaQueue& queue, const QrBatch<T>& batch) {
   const int order = std::max(batch.rows(), batch.cols());
   if (order <= 4) return launch_staged<4, 1>(queue, batch);
+  if (order <= 6) return launch_staged<6, 2>(queue, batch);
   if (order <= 8) return launch_staged<8, 2>(queue, batch);
   if (order <= 12) return launch_staged<12, 4>(queue, batch);
   if (order <= 16) return launch_staged<16, 8>(queue, batch);
   if (order <= 24) return launch_staged<24, 16>(queue, batch);
   if (order <= 32) return launch_staged<32, 32>(queue, batch);
-  if (std::min(batch.rows(), batch.cols()) <= kMostNarrowSteps)
-    return launch_in_place<int, device::Warp>(queue, batch);
+  // A narrow matrix would leave most of a block idle.
+  if (order > 64 || std::min(batch.rows(), batch.cols()) <= 16) return launch_qr_in_place(queue, batch);
   if (order <= 48) return launch_staged<48, 64>(queue, batch);
-  if (order <= 64) return launch_staged<64, 128>(queue, batch);
-  if (batch.rows() <= 128) return launch_in_place<device::AtMost<128>>(queue, batch);
-  if (batch.rows() <= 256) return launch_in_place<device::AtMost<256>>(queue, batch);
-  launch_in_place<device::AtMost<kLargestBatchedQr>>(queue, batch);
+  launch_staged<64, 128>(queue, batch);
 }
 
 }  // namespace

@@ -2,10 +2,8 @@
 
 // Moves the small members of a block between the caller's memory and shared memory.
 
-#include <cuda_pipeline_primitives.h>
-
 #include "core/batch.hpp"
-#include "magmablas/cuda/arithmetic.cuh"
+#include "magmablas/cuda/tile_copy.cuh"
 
 namespace gabbro::cuda {
 
@@ -25,7 +23,7 @@ struct Stage {
 
 /// Each `Span` of a block's `Threads` threads take a member, and as many whole columns at once as they can,
 /// so that a tight matrix moves in full sectors. Loads end at wait_for_stage.
-template <Move Way, int Threads, int Span, int MostMembers, class T>
+template <Move Way, int Threads, int Span, bool OneMember = false, class T>
 __device__ __forceinline__ void move_members(const Stage<T>& stage) {
   constexpr int kSlots = Threads / Span;
   const device::Matrix<T>& matrix = stage.matrix;
@@ -37,21 +35,21 @@ __device__ __forceinline__ void move_members(const Stage<T>& stage) {
   const int width = by_height(Span);
   const int first_col = by_height(thread_index() % Span);
   if (first_col >= width) return;
+  const auto origin = static_cast<unsigned>(__cvta_generic_to_shared(matrix.data));
 #pragma unroll 1
   for (int row = thread_index() % Span - first_col * height; row < matrix.rows; row += Span) {
-#pragma unroll(MostMembers > 2 * kSlots ? 1 : 4)
+#pragma unroll(OneMember ? 4 : 1)
     for (int col = first_col; col < matrix.cols; col += width) {
       const Index offset = row + Index{col} * stage.ld;
-      T* const copy = matrix.data + slot * stage.stride + row * matrix.row_stride + col * matrix.col_stride;
-#pragma unroll
-      for (int step = 0; step < MostMembers; step += kSlots) {
-        if (MostMembers * kSlots > 1 && slot + step >= stage.members) continue;
-        T* const original = stage.addresses[slot + step] + offset;
-        __builtin_assume(__isGlobal(original));
+      const int place = row * matrix.row_stride + col * matrix.col_stride;
+#pragma unroll(OneMember ? 1 : 4)
+      for (int member = slot; member < (OneMember ? 1 : stage.members); member += kSlots) {
+        T* const original = stage.addresses[member] + offset;
         if constexpr (Way == Move::kIn) {
-          __pipeline_memcpy_async(copy + step * stage.stride, original, sizeof(T));
+          start_copy<sizeof(T)>(origin + (place + member * stage.stride) * int{sizeof(T)}, original, true);
         } else {
-          *original = copy[step * stage.stride];
+          __builtin_assume(__isGlobal(original));
+          *original = matrix.data[place + member * stage.stride];
         }
       }
     }
@@ -59,8 +57,8 @@ __device__ __forceinline__ void move_members(const Stage<T>& stage) {
 }
 
 __device__ inline void wait_for_stage() {
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
+  commit_copies();
+  wait_for_copies<0>();
   __syncthreads();
 }
 

@@ -37,8 +37,7 @@ __global__ void __launch_bounds__(kWarpSize)
     return Stage<T>{addresses[k], batch.B.ld.largest, members, matrix, stride};
   };
 #pragma unroll 1
-  for (int k = 0; k < kOperands && stride > 0; ++k)
-    move_members<Move::kIn, kWarpSize, 16, kWarpSize>(stage_of(k));
+  for (int k = 0; k < kOperands && stride > 0; ++k) move_members<Move::kIn, kWarpSize, 16>(stage_of(k));
   wait_for_stage();
   if (own < members) {
     const auto place = [&](int k) { return stride > 0 ? room + own * stride + k * n : addresses[k][own]; };
@@ -48,8 +47,7 @@ __global__ void __launch_bounds__(kWarpSize)
   }
   __syncthreads();
 #pragma unroll 1
-  for (int k = 0; k < kOperands && stride > 0; ++k)
-    move_members<Move::kOut, kWarpSize, 16, kWarpSize>(stage_of(k));
+  for (int k = 0; k < kOperands && stride > 0; ++k) move_members<Move::kOut, kWarpSize, 16>(stage_of(k));
 }
 
 template <class T>

@@ -209,7 +209,8 @@ Contender Workload::gabbro() const {
     if (!device_.is_gpu()) magma_queue_sync(call_.queue);  // The stopwatch waits only for a GPU.
   };
   const bool inverts = job_.routine == Routine::getri;
-  return {"gabbro", run_once, factors(job_.routine) || inverts, inverts && job_.form == Form::batched};
+  const bool waits = job_.form == Form::batched && (inverts || job_.routine == Routine::geqrf);
+  return {"gabbro", run_once, factors(job_.routine) || inverts, waits};
 }
 
 void Workload::copy(const Members& from, const Members& to) const {

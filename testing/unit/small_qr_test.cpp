@@ -57,7 +57,7 @@ class KernelSmallQr : public QrChecks {
 #endif
     kind_.reset();
     if (!batched_too) return;
-    for (const Shape shape : {Shape{1, 1}, {3, 3}, {4, 2}, {5, 8}, {11, 11}, {16, 9}})
+    for (const Shape shape : {Shape{1, 1}, {3, 3}, {4, 2}, {6, 5}, {5, 8}, {11, 11}, {16, 9}})
       body(shape.rows, shape.cols);
     if (!runtime_test::on_cuda()) return;  // The host has one path for all sizes.
     for (const Shape shape : {Shape{17, 23},
@@ -68,6 +68,8 @@ class KernelSmallQr : public QrChecks {
                               {9, 130},
                               {130, 9},
                               {259, 19},
+                              {131, 35},
+                              {257, 33},
                               {40, 7},
                               {3, 70}})
       body(shape.rows, shape.cols);
