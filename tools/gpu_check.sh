@@ -10,10 +10,12 @@ if [[ ! -x $binary ]]; then
   echo "Usage: $0 BUILD_FOLDER [tests] [memcheck] [racecheck], with testing/unit/gabbro_tests built in the folder" >&2
   exit 2
 fi
+jit=$1/testing/gabbro_jit_test
 shift
 (($#)) || set -- tests memcheck racecheck
 export GABBRO_BACKEND=cuda PATH=$PATH:/usr/local/cuda/bin
 export GABBRO_TEST_MATRICES=${GABBRO_TEST_MATRICES:-$(dirname "$0")/../examples/matrices}
+export GABBRO_DEVICE_HEADERS=${GABBRO_DEVICE_HEADERS:-$(dirname "$0")/../include/gabbro/device}
 
 logs=$(mktemp -d)
 trap 'rm -r "$logs"' EXIT
@@ -58,6 +60,10 @@ for check in "$@"; do
     echo "== $check, $kernels kernels"
     GABBRO_KERNELS=$kernels in_shards "${command[@]}" || failed+=("$check/$kernels")
   done
+  if [[ $check == tests && -x $jit ]]; then
+    echo "== $check, generated solvers"
+    in_shards "${command[0]}" "$jit" || failed+=("$check/jit")
+  fi
 done
 
 ((${#failed[@]} == 0)) || { echo "Failed: ${failed[*]}" && exit 1; }

@@ -1,0 +1,20 @@
+# Writes the headers that FOLDER's solvers.h reaches to OUTPUT, as a list of C++ strings in the order of their use.
+
+function(embed name)
+  get_property(done GLOBAL PROPERTY embedded_${name})
+  if(done)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY embedded_${name} ON)
+  file(READ ${FOLDER}/${name} text)
+  string(REGEX MATCHALL "#include \"[^\"]+\"" includes "${text}")
+  foreach(line IN LISTS includes)
+    string(REGEX REPLACE ".*\"(.+)\"" "\\1" included "${line}")
+    embed(${included})
+  endforeach()
+  string(REGEX REPLACE "#include \"[^\"]+\"\n|#pragma once\n" "" text "${text}")
+  file(APPEND ${OUTPUT} "R\"header(${text})header\",\n")
+endfunction()
+
+file(WRITE ${OUTPUT} "")
+embed(solvers.h)
