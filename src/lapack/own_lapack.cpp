@@ -7,6 +7,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 #include <span>
 #include <tuple>
@@ -61,16 +62,30 @@ std::optional<Module> module_at(const void* address) {
   }
 }
 
-/// A definition that is not ours in a library or its dependencies. The library that has it stays loaded.
+/// Tells a module from one that had its addresses before. It takes no lock; without glibc 2.35 it is empty.
+const char* path_at([[maybe_unused]] const void* address) {
+#ifdef DLFO_EH_SEGMENT_TYPE
+  dl_find_object found;
+  if (_dl_find_object(const_cast<void*>(address), &found) == 0) return found.dlfo_link_map->l_name;
+#endif
+  return "";
+}
+
+/// The address, unless it is null or ours. The library that has it stays loaded.
+void* keep_if_foreign(void* address) {
+  Dl_info owner{};
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&keep_if_foreign), &self);
+  if (dladdr(address, &owner) == 0 || owner.dli_fbase == self.dli_fbase) return nullptr;
+  dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  return address;
+}
+
+/// A definition that is not ours in a library or its dependencies.
 void* find_in(const char* library, int mode, const char* name) {
   void* const handle = *library == '\0' ? nullptr : dlopen(library, RTLD_LAZY | mode);
   if (handle == nullptr) return nullptr;
-  void* address = dlsym(handle, name);
-  Dl_info owner{};
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&find_in), &self);
-  if (dladdr(address, &owner) == 0 || owner.dli_fbase == self.dli_fbase) address = nullptr;
-  if (address != nullptr) dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  void* const address = keep_if_foreign(dlsym(handle, name));
   dlclose(handle);
   return address;
 }
@@ -121,29 +136,34 @@ int OwnRoutine::operator()(const Routine& routine, Arguments arguments) const {
 
 struct Symbol::Binding {
   Addresses callers;
+  const char* path;
   OwnRoutine own;
   const Binding* next;
 };
 
 std::optional<OwnRoutine> Symbol::own_routine(const void* caller) {
+  const char* const path = path_at(caller);
   for (const Binding* known = bindings_; known != nullptr; known = known->next) {
-    if (known->callers.hold(caller)) return known->own;
+    if (known->callers.hold(caller) && std::strcmp(known->path, path) == 0) return known->own;
   }
   // As in the loader's own search, a global definition goes before the caller's dependencies.
   const std::optional<Module> module = module_at(caller);
-  OwnRoutine own{dlsym(RTLD_NEXT, name), {}};
+  OwnRoutine own{keep_if_foreign(dlsym(RTLD_NEXT, name)), {}};
   if (own.address == nullptr) own.address = find_locally(module, name);
   dlerror();  // The program must not find our misses there.
   if (own.address == nullptr) return std::nullopt;
   own.integers = probe_integers(own, routine);
 
-  void* const room = std::malloc(sizeof(Binding));
+  const std::size_t path_bytes = std::strlen(path) + 1;
+  char* const room = static_cast<char*>(std::malloc(sizeof(Binding) + path_bytes));
   if (room == nullptr) return own;
+  char* const kept_path = room + sizeof(Binding);
+  std::memcpy(kept_path, path, path_bytes);
   // Code that was compiled at run time is in no module.
   constexpr std::uintptr_t kPage = 4096;
   const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(caller) / kPage * kPage;
   auto* const binding =
-      new (room) Binding{module ? module->code : Addresses{page, page + kPage}, own, bindings_};
+      new (room) Binding{module ? module->code : Addresses{page, page + kPage}, kept_path, own, bindings_};
   while (!bindings_.compare_exchange_weak(binding->next, binding)) continue;
   return own;
 }

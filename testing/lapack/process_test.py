@@ -1,5 +1,6 @@
 """How the preloaded library behaves in a process. GABBRO_TEST_LIBRARY names it, and GABBRO_BACKEND its back end."""
 
+import _ctypes
 import ctypes
 import functools
 import os
@@ -17,6 +18,8 @@ from call_log import take_entries
 from problems import NAMES, Arguments, Lapack, assert_agree, make_inputs
 
 LIBRARY = Path(os.environ["GABBRO_TEST_LIBRARY"]).resolve()
+SYSTEM = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
+REFERENCES = {"int32": f"{SYSTEM}/lapack/liblapack.so.3", "int64": f"{SYSTEM}/lapack64/liblapack64.so.3"}
 Test = Callable[["InAProcess"], None]
 
 
@@ -82,8 +85,7 @@ class InAProcess(unittest.TestCase):
 
     @preloaded(MIN_SIZE="0")
     def test_64_bit_integers_under_plain_names(self) -> None:
-        reference = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/lapack64/liblapack64.so.3"
-        self.own = Lapack(ctypes.CDLL(reference), integer="int64")
+        self.own = Lapack(ctypes.CDLL(REFERENCES["int64"]), integer="int64")
         # Its dgesv calls our symbols. So do we, with the 32-bit integers of the LAPACK that was loaded first.
         inputs = make_inputs("dgesv", 0, 30, 2)
         actual = self.own.call("dgesv", inputs)
@@ -92,6 +94,37 @@ class InAProcess(unittest.TestCase):
         ]
         self.assertEqual(served, ["dgetrf_", "dgetrs_"])
         assert_agree("dgesv", actual, self.ours.call("dgesv", inputs))
+
+    def load_plugin(self, folder: str, lapack: str) -> ctypes.CDLL:
+        """Its `plugin_dgesv_` calls the dgesv of `lapack`, which is one of Debian's."""
+        source = """void dgesv_(); volatile int calls;
+            void plugin_dgesv_(void* n, void* r, void* A, void* a, void* P, void* B, void* b, void* i) {
+              dgesv_(n, r, A, a, P, B, b, i); ++calls; }"""
+        plugin = f"{folder}/{Path(lapack).name}"
+        command = ["cc", "-std=c11", "-shared", "-fPIC", "-xc", "-", "-xnone", lapack, "-o", plugin]
+        subprocess.run(command, input=source, text=True, check=True)
+        return ctypes.CDLL(plugin)
+
+    @preloaded()
+    def test_a_plugin_takes_the_place_of_one_with_other_integers(self) -> None:
+        inputs = make_inputs("dgesv", 0, 9, 2)
+        expected = self.own.call("dgesv", inputs)
+        # With both loaded already, the second plugin gets the addresses of the first.
+        held = [ctypes.CDLL(lapack) for lapack in REFERENCES.values()]
+        with tempfile.TemporaryDirectory() as folder:
+            for integer, lapack in zip(REFERENCES, held, strict=True):
+                plugin = self.load_plugin(folder, lapack._name)
+                assert_agree("dgesv", Lapack(plugin, "plugin_{}_", integer).call("dgesv", inputs), expected)
+                _ctypes.dlclose(plugin._handle)
+                self.assertFalse(is_loaded(folder))
+
+    @preloaded()
+    def test_a_global_lapack_is_closed_between_calls(self) -> None:
+        inputs = make_inputs("dgesv", 0, 9, 2)
+        lapack = ctypes.CDLL(REFERENCES["int32"], ctypes.RTLD_GLOBAL)
+        self.check("dgesv", inputs, "small")
+        _ctypes.dlclose(lapack._handle)
+        self.check("dgesv", inputs, "small")
 
     @preloaded(MIN_SIZE="0")
     def test_the_symbols_of_the_wheels(self) -> None:
