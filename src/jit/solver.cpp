@@ -105,7 +105,7 @@ std::unique_ptr<gabbro_jit_solver> describe(const char* description) {
                     " team{};\n  " + statements + "\n}\n";
   solver->workspace_bytes = signature.workspace_bytes();
   solver->architecture = choose_architecture(fields);
-  solver->symbol = choose_symbol(fields, function, parameters + body);
+  solver->symbol = choose_symbol(fields, function, parameters + body + std::to_string(solver->team_size));
   fields.require_no_others(function);
 
   const Code head = "extern \"C\" __device__ int " + solver->symbol + parameters;

@@ -254,6 +254,13 @@ TEST(Jit, SourcesCanBeJoined) {
                    .empty());
 }
 
+TEST(Jit, BlocksOfDifferentSizesHaveDifferentSymbols) {
+  const Solver small = create("function=potrf type=s n=2 execution=block threads=64");
+  const Solver large = create("function=potrf type=s n=2 execution=block threads=128");
+  ASSERT_TRUE(small && large);
+  EXPECT_STRNE(gabbro_jit_symbol(small.get()), gabbro_jit_symbol(large.get()));
+}
+
 TEST(Jit, CompilesTheLargestSizes) {
   for (const std::string function : {"gesv", "gels"}) {
     const Solver solver = create("function=" + function + " type=s n=4096 nrhs=4096 execution=block");
