@@ -65,9 +65,9 @@ void launch_members(Queue& any_queue, const Problems<T>& problems) {
     throw Error(MAGMA_ERR_NOT_SUPPORTED, "a member needs " + std::to_string(bytes) +
                                              " bytes of shared memory, which is more than this GPU has");
   }
-  launch<spectra_kernel<Problems, D>>(queue, {ceil_div(problems.A.count, teams), teams * threads, bytes},
-                                      std::bit_cast<Problems<D>>(problems), layout, SizedTeam{threads},
-                                      stride);
+  launch<spectra_kernel<Problems, D>>(
+      queue, {ceil_div(Index{problems.A.count}, teams), teams * threads, bytes},
+      std::bit_cast<Problems<D>>(problems), layout, SizedTeam{threads}, stride);
 }
 
 #define GABBRO_INSTANTIATE(T)                                 \
