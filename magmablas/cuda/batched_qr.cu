@@ -9,28 +9,28 @@
 namespace gabbro::cuda {
 namespace {
 
-template <class T, int Order, int TeamSize>
+template <class T, int Order, int TeamSize, int Cols>
 struct Staging {
   using Team = std::conditional_t<TeamSize <= kWarpSize, device::Lanes<std::min(TeamSize, kWarpSize), true>,
                                   FixedBlock<TeamSize>>;
-  using Shape = device::detail::StripShape<Team, T, Order, Order>;
+  using Shape = device::detail::StripShape<Team, T, Order, Cols>;
   static_assert(Shape::kFits && Shape::kHoldsAllColumns);
 
   static constexpr int kThreads = std::max(TeamSize, kWarpSize);
   static constexpr int kTeams = kThreads / TeamSize;
-  static constexpr int kMatrixSpan = std::min<int>(std::bit_ceil(unsigned{Order * Order}), kThreads);
+  static constexpr int kMatrixSpan = std::min<int>(std::bit_ceil(unsigned{Order * Cols}), kThreads);
   static constexpr int kVectorSpan = std::min<int>(std::bit_ceil(unsigned{Order}), kThreads);
   /// A member has A, tau and one right-hand side. The padding gives each lane of a warp its own banks.
   static constexpr int kLd = Order + Shape::kHeight;
-  static constexpr int kTau = kLd * Order;
-  static constexpr int kSide = kTau + Order;
+  static constexpr int kTau = kLd * Cols;
+  static constexpr int kSide = kTau + Cols;
   static constexpr int kStride = ceil_div(kSide + Order - TeamSize, kWarpSize) * kWarpSize + TeamSize;
 };
 
-template <class T, int Order, int TeamSize>
+template <class T, int Order, int TeamSize, int Cols>
 __global__ void __launch_bounds__(std::max(TeamSize, kWarpSize))
     staged_qr_kernel(const __grid_constant__ QrBatch<T> batch) {
-  using S = Staging<T, Order, TeamSize>;
+  using S = Staging<T, Order, TeamSize, Cols>;
   __shared__ T* addresses[2][S::kTeams];
   T* const room = &shared_memory<T>();
   const Index first = Index{block_index()} * S::kTeams;
@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(std::max(TeamSize, kWarpSize))
   T* const own = room + index * S::kStride;
   const bool uses_own_side = stages_side || !batch.solves() || index >= members;
   const auto A = device::column_major(own, device::AtMost<Order>{batch.rows()},
-                                      device::AtMost<Order>{batch.cols()}, S::kLd);
+                                      device::AtMost<Cols>{batch.cols()}, S::kLd);
   const int info = work_on_member(typename S::Team{}, batch, A, own + S::kTau,
                                   uses_own_side ? own + S::kSide : addresses[1][index],
                                   uses_own_side ? 0 : batch.B.ld.largest);
@@ -75,10 +75,10 @@ __global__ void __launch_bounds__(std::max(TeamSize, kWarpSize))
     move_members<Move::kOut, S::kThreads, S::kVectorSpan, S::kTeams == 1>(vectors);
 }
 
-template <int Order, int TeamSize, class T>
+template <int Order, int TeamSize, int Cols = Order, class T>
 void launch_staged(CudaQueue& queue, const QrBatch<T>& batch) {
-  using S = Staging<T, Order, TeamSize>;
-  launch<staged_qr_kernel<T, Order, TeamSize>>(
+  using S = Staging<T, Order, TeamSize, Cols>;
+  launch<staged_qr_kernel<T, Order, TeamSize, Cols>>(
       queue, {ceil_div(Index{batch.A.count}, S::kTeams), S::kThreads, sizeof(T) * S::kTeams * S::kStride},
       batch);
 }
@@ -89,6 +89,8 @@ void launch_qr(CudaQueue& queue, const QrBatch<T>& batch) {
   if (order <= 4) return launch_staged<4, 1>(queue, batch);
   if (order <= 6) return launch_staged<6, 2>(queue, batch);
   if (order <= 8) return launch_staged<8, 2>(queue, batch);
+  if (order <= 32 && batch.cols() <= 4) return launch_staged<32, 4, 4>(queue, batch);
+  if (order <= 64 && batch.cols() <= 4) return launch_staged<64, 8, 4>(queue, batch);
   if (order <= 12) return launch_staged<12, 4>(queue, batch);
   if (order <= 16) return launch_staged<16, 8>(queue, batch);
   if (order <= 24) return launch_staged<24, 16>(queue, batch);

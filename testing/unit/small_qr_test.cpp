@@ -57,7 +57,8 @@ class KernelSmallQr : public QrChecks {
 #endif
     kind_.reset();
     if (!batched_too) return;
-    for (const Shape shape : {Shape{1, 1}, {3, 3}, {4, 2}, {6, 5}, {5, 8}, {11, 11}, {16, 9}})
+    for (const Shape shape :
+         {Shape{1, 1}, {3, 3}, {4, 2}, {6, 5}, {5, 8}, {11, 11}, {16, 9}, {9, 4}, {61, 3}})
       body(shape.rows, shape.cols);
     if (!runtime_test::on_cuda()) return;  // The host has one path for all sizes.
     for (const Shape shape : {Shape{17, 23},
