@@ -18,7 +18,7 @@ ScalarFor<C> scalar_of(C value) {
 template <class C>
 ProductOperand<typename MatrixArgument<C>::T> operand(const MatrixArgument<C>& matrices,
                                                       Transposition op = Transposition::kNone) {
-  return {matrices.data, matrices.ld, op};
+  return {matrices.data, matrices.ld.extent(), op};
 }
 
 template <class C>
@@ -54,8 +54,8 @@ void gemm(const BatchedCall::Entry& entry, magma_trans_t trans_a, magma_trans_t 
     call.check_leading_dimension(13, "lddc", result.ld, m);
     if (!call.start(14, m, n)) return;
     multiply_batch<ScalarFor<C>>(
-        call.queue(), {ProductKind::kGeneral, m, n, k, scalar_of(alpha), operand(A, op_a), operand(B, op_b),
-                       scalar_of(beta), operand(result), call.count()});
+        call.queue(), {ProductKind::kGeneral, m.extent(), n.extent(), k.extent(), scalar_of(alpha),
+                       operand(A, op_a), operand(B, op_b), scalar_of(beta), operand(result), call.count()});
   });
 }
 
@@ -72,9 +72,9 @@ void gemv(const BatchedCall::Entry& entry, magma_trans_t trans, SizeArgument m, 
     if (!call.start(12, m, n)) return;
     const bool plain = op == Transposition::kNone;
     multiply_batch<ScalarFor<C>>(call.queue(), {ProductKind::kVector,
-                                                plain ? m : n,
+                                                (plain ? m : n).extent(),
                                                 {1},
-                                                plain ? n : m,
+                                                (plain ? n : m).extent(),
                                                 scalar_of(alpha),
                                                 operand(A, op),
                                                 operand(x, Transposition::kTranspose),
@@ -99,9 +99,9 @@ void herk(const BatchedCall::Entry& entry, magma_uplo_t uplo, magma_trans_t tran
     call.check_leading_dimension(10, "lddc", result.ld, n);
     if (!call.start(11, n, n)) return;
     multiply_batch<ScalarFor<C>>(
-        call.queue(), {is_lower ? ProductKind::kHermitianLower : ProductKind::kHermitianUpper, n, n, k, alpha,
-                       operand(A, plain ? kNone : kAdjoint), operand(A, plain ? kAdjoint : kNone), beta,
-                       operand(result), call.count()});
+        call.queue(), {is_lower ? ProductKind::kHermitianLower : ProductKind::kHermitianUpper, n.extent(),
+                       n.extent(), k.extent(), alpha, operand(A, plain ? kNone : kAdjoint),
+                       operand(A, plain ? kAdjoint : kNone), beta, operand(result), call.count()});
   });
 }
 

@@ -21,6 +21,8 @@ struct SizeArgument : Extent {
   /// Without a bound, the check of the sizes finds one.
   SizeArgument(const magma_int_t* sizes, magma_int_t bound = 0) : Extent{static_cast<int>(bound), sizes} {}
 
+  [[nodiscard]] const Extent& extent() const { return *this; }
+
   /// A uniform size as the caller gave it, for its check.
   magma_int_t given = 0;
 };
