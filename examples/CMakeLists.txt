@@ -42,6 +42,13 @@ gabbro_program_test(examples.solve_mismatch 1 "as many rows" ${solve} ${samples}
 gabbro_program_test(examples.solve_truncated 1 "truncated.mtx:4: the file ends" ${solve} truncated.mtx)
 gabbro_program_test(examples.solve_usage 2 "Usage" ${solve})
 
+if(GABBRO_MPI)
+  add_executable(distributed_solve distributed_solve.c)
+  target_link_libraries(distributed_solve PRIVATE Gabbro::mp)
+  gabbro_program_test(examples.distributed_solve 0 "x = .1, ..., 1. on 2 x 2 ranks"
+    ${PROJECT_SOURCE_DIR}/tools/on_ranks.sh 4 $<TARGET_FILE:distributed_solve>)
+endif()
+
 if(GABBRO_CUDA)
   add_executable(newton_step newton_step.cu)
   set_target_properties(newton_step PROPERTIES CUDA_STANDARD 17)

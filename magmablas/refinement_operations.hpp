@@ -5,7 +5,7 @@
 
 namespace gabbro {
 
-/// A square matrix, as seen; or the Hermitian one that its lower triangle stands for.
+/// A matrix, as seen; or the Hermitian one that its lower triangle stands for.
 template <class T>
 struct SystemMatrix {
   MatrixView<const T> entries;

@@ -3,6 +3,7 @@
 // The element-wise work of QR, as column steps. A reflector is I - tau * v * v^H, where v starts with a 1
 // that is not stored.
 
+#include "core/cyclic.hpp"
 #include "gabbro/device/reflector.h"
 #include "magmablas/column_steps.hpp"
 
@@ -105,13 +106,16 @@ struct ExtractReflectors {
   bool conjugates;
   Columns tau;
   Columns V;
+  Holding rows{};
 
   template <class Team>
   GABBRO_IN_TEAM void operator()(const Team& team, Index col) const {
     const bool reflects = tau.get(col, 0).abs1() != 0;
+    const Index diagonal = rows.below(col);
+    const Index below = rows.below(col + 1);
     assign(team, V, col, [&](Index i) {
       const Entry entry = packed.get(i, col);
-      if (!reflects || i <= col) return Entry{reflects && i == col ? 1.0 : 0.0, 0};
+      if (!reflects || i < below) return Entry{reflects && i == diagonal ? 1.0 : 0.0, 0};
       return conjugates ? entry.conjugate() : entry;
     });
   }

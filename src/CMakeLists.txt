@@ -60,6 +60,9 @@ if(GABBRO_ILP64)  # the symbols are the same, so only the soname keeps a program
 endif()
 
 add_subdirectory(lapack)
+if(GABBRO_MPI)
+  add_subdirectory(mp)
+endif()
 
 add_library(gabbro_internal INTERFACE)
 target_link_libraries(gabbro_internal INTERFACE $<TARGET_OBJECTS:gabbro_objects> gabbro_dependencies)

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Checks libgabbro_lapack.so under programs that know nothing of it, and installs them if they are missing.
-# Usage: tools/check_lapack.sh BUILD_FOLDER [reference] [process] [python] [octave]    (default: all but octave)
+# Checks the LAPACK and ScaLAPACK symbols under programs that know nothing of us, and installs them if they are missing.
+# Usage: tools/check_lapack.sh BUILD_FOLDER [reference] [process] [python] [scalapack] [octave]    (default: all but octave)
 # GABBRO_BACKEND=cuda runs them on the GPU.
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
-build=$(realpath "${1:?Usage: $0 BUILD_FOLDER [reference] [process] [python] [octave]}")
+build=$(realpath "${1:?Usage: $0 BUILD_FOLDER [reference] [process] [python] [scalapack] [octave]}")
 shift
-(($#)) || set -- reference process python
+(($#)) || set -- reference process python scalapack
 
 library=$build/src/libgabbro_lapack.so
 tests=$root/testing/lapack
@@ -28,7 +28,11 @@ for check in "$@"; do
     reference) /usr/bin/python3 "$tests/reference_suite.py" "$library" --backend "$GABBRO_BACKEND" ;;
     process) GABBRO_TEST_LIBRARY=$library "$wheels/python" "$tests/process_test.py" ;;
     python) for python in /usr/bin/python3 "$wheels/python"; do preloaded "$python" "$tests/clients.py" 90; done ;;
+    scalapack)
+      install_packages scalapack-mpi-test
+      /usr/bin/python3 "$root/testing/distributed/scalapack_suite.py" "$build/src/libgabbro_mp.so" --backend "$GABBRO_BACKEND"
+      ;;
     octave) install_packages octave && preloaded octave-cli --no-history --norc "$tests/clients.m" ;;
-    *) echo "Unknown check '$check': it takes reference, process, python or octave" >&2 && exit 2 ;;
+    *) echo "Unknown check '$check': it takes reference, process, python, scalapack or octave" >&2 && exit 2 ;;
   esac
 done

@@ -1,18 +1,19 @@
 #!/usr/bin/env bash
 # Runs the unit tests on the GPU with both sets of kernels, then compute-sanitizer on the kernels' tests.
 # The build folder's binaries may have been copied from another machine.
-# Usage: tools/gpu_check.sh BUILD_FOLDER [tests] [memcheck] [racecheck]    (default: all three)
+# Usage: tools/gpu_check.sh BUILD_FOLDER [tests] [grids] [memcheck] [racecheck]    (default: all)
 # GABBRO_KERNELS picks one set of kernels, and KERNEL_TESTS replaces the sanitizer's GoogleTest filter.
 set -uo pipefail
 
 binary=${1:-}/testing/unit/gabbro_tests
 if [[ ! -x $binary ]]; then
-  echo "Usage: $0 BUILD_FOLDER [tests] [memcheck] [racecheck], with testing/unit/gabbro_tests built in the folder" >&2
+  echo "Usage: $0 BUILD_FOLDER [tests] [grids] [memcheck] [racecheck], with testing/unit/gabbro_tests built in the folder" >&2
   exit 2
 fi
 jit=$1/testing/gabbro_jit_test
+grid_test=$1/testing/gabbro_grid_test
 shift
-(($#)) || set -- tests memcheck racecheck
+(($#)) || set -- tests grids memcheck racecheck
 export GABBRO_BACKEND=cuda PATH=$PATH:/usr/local/cuda/bin
 export GABBRO_TEST_MATRICES=${GABBRO_TEST_MATRICES:-$(dirname "$0")/../examples/matrices}
 export GABBRO_DEVICE_HEADERS=${GABBRO_DEVICE_HEADERS:-$(dirname "$0")/../include/gabbro/device}
@@ -40,21 +41,37 @@ in_shards() {
 # racecheck is a thousand times slower than the kernels, so it takes small tests that reach each of them.
 racing=('KernelLuPanel.Ties*' 'KernelCholeskyPanel.TheFirst*' 'KernelSubstitute.'{Dominant,OneColumn,Tiles}'*'
   'KernelSmallQr.'{Reports,Generates,Multiplies,Modified}'*' 'KernelBatchedTridiagonal.*'
-  'KernelProduct.Of*' 'KernelHalfUpdate.Nan*' 'Refinement.Gmres*'
+  'KernelProduct.Of*' 'KernelHermitianProduct.*' 'KernelHalfUpdate.Nan*' 'Refinement.Gmres*'
   'Kernel'{Helpers,QrPanel,Rows,Residual,PointerArrays,Solvers,Plans,Batches}'.*')
 declare -A filters=([memcheck]='Kernel*:Refinement.Gmres*' [racecheck]=$(IFS=: && echo "${racing[*]}"))
+
+# on_grid ROWS COLUMNS: the ranks share the GPUs, which makes each of NCCL's calls take milliseconds.
+on_grid() {
+  GABBRO_TEST_CASES=${GABBRO_TEST_CASES:-48} "$(dirname "$0")/on_ranks.sh" $(($1 * $2)) "$grid_test" "$1" --gtest_brief=1 \
+    >"$logs/grid" 2>&1 || { cat "$logs/grid" && return 1; }
+  grep 'back end\|PASSED' "$logs/grid" | sort -u | paste -sd ' '
+}
 
 cores=$(nproc)
 failed=()
 for check in "$@"; do
   case $check in
     tests) command=($(((cores + 2) / 3)) env OPENBLAS_NUM_THREADS=3 "$binary") ;;
+    grids)
+      for transport in ${GABBRO_TRANSPORT:-mpi nccl}; do
+        for grid in 1x1 1x2 2x1 2x2 2x3; do
+          echo "== $grid grid"
+          GABBRO_TRANSPORT=$transport on_grid "${grid%x*}" "${grid#*x}" || failed+=("$grid/$transport")
+        done
+      done
+      continue
+      ;;
     memcheck | racecheck)
       # A narrow filter leaves some shards with no test, and so with no CUDA call.
       command=("$cores" env OPENBLAS_NUM_THREADS=1 compute-sanitizer --tool "$check" --error-exitcode 1
         --require-cuda-init no "$binary" "--gtest_filter=${KERNEL_TESTS:-${filters[$check]}}")
       ;;
-    *) echo "Unknown check '$check': it takes tests, memcheck or racecheck" >&2 && exit 2 ;;
+    *) echo "Unknown check '$check': it takes tests, grids, memcheck or racecheck" >&2 && exit 2 ;;
   esac
   for kernels in ${GABBRO_KERNELS:-auto portable}; do
     echo "== $check, $kernels kernels"

@@ -35,12 +35,12 @@ void residual_of_column(SystemMatrix<T> A, ConstView<T> x, ConstView<T> b, Matri
                         MatrixView<Real<T>> bounds) {
   const Index n = x.rows();
   const auto piece = static_cast<Index>(std::ceil(std::sqrt(n)));
-  for (Index i = 0; i < n; ++i) {
+  for (Index i = 0; i < r.rows(); ++i) {
     r(i, 0) = b.empty() ? T{} : b(i, 0);
     bounds(i, 0) = 0;
   }
   for (Index first = 0; first < n; first += piece) {
-    for (Index i = 0; i < n; ++i) {
+    for (Index i = 0; i < r.rows(); ++i) {
       T sum{};
       for (Index j = first; j < std::min(n, first + piece); ++j) {
         const T term = entry_of(A, i, j) * x(j, 0);

@@ -16,12 +16,15 @@ struct CyclicLayout {
     return owners == 1 ? CyclicLayout{} : CyclicLayout{block, owners};
   }
 
-  [[nodiscard]] int owner_of(Index index) const { return static_cast<int>(index / block % owners); }
+  [[nodiscard]] GABBRO_ANYWHERE int owner_of(Index index) const {
+    return static_cast<int>(index / block % owners);
+  }
 
   /// How many of the indices below `end` are the owner's.
-  [[nodiscard]] Index count(int owner, Index end) const {
+  [[nodiscard]] GABBRO_ANYWHERE Index count(int owner, Index end) const {
     const Index round = block * owners;
-    return end / round * block + std::clamp<Index>(end % round - owner * block, 0, block);
+    const Index last = end % round - owner * block;
+    return end / round * block + (last < 0 ? 0 : last < block ? last : block);
   }
   /// Where an owner keeps its part of a range.
   [[nodiscard]] Range local(int owner, Range range) const {
@@ -41,6 +44,31 @@ struct CyclicLayout {
     std::vector<Range> all;
     for (; !range.empty(); range.begin = all.back().end) all.push_back(first_block(range));
     return all;
+  }
+};
+
+/// The indices that one owner holds of a range that is dealt from anywhere in a layout. By default, all.
+struct Holding {
+  CyclicLayout layout{};
+  int owner = 0;
+  /// The place in the layout of the range's index 0.
+  Index shift = 0;
+
+  [[nodiscard]] GABBRO_ANYWHERE int owner_of(Index index) const {
+    return layout.owners == 1 ? 0 : layout.owner_of(shift + index);
+  }
+  [[nodiscard]] GABBRO_ANYWHERE bool holds(Index index) const { return owner_of(index) == owner; }
+
+  /// How many of the indices below `end` are held, which is where `end` is kept if it is.
+  [[nodiscard]] GABBRO_ANYWHERE Index below(Index end) const {
+    return layout.owners == 1 ? end : layout.count(owner, shift + end) - layout.count(owner, shift);
+  }
+
+  /// The index that is kept at a place.
+  [[nodiscard]] GABBRO_ANYWHERE Index operator[](Index place) const {
+    if (layout.owners == 1) return place;
+    place += layout.count(owner, shift);
+    return (place / layout.block * layout.owners + owner) * layout.block + place % layout.block - shift;
   }
 };
 

@@ -71,6 +71,10 @@ Settings parse_settings(const std::function<const char*(const char*)>& lookup) {
       .backend = variable("GABBRO_BACKEND")
                      .one_of<BackendChoice>({{"auto", kAuto}, {"cuda", kCuda}, {"host", kHost}}),
       .portable_kernels = variable("GABBRO_KERNELS").one_of<bool>({{"auto", false}, {"portable", true}}),
+      .transport = variable("GABBRO_TRANSPORT")
+                       .one_of<TransportChoice>({{"auto", TransportChoice::kAuto},
+                                                 {"mpi", TransportChoice::kMpi},
+                                                 {"nccl", TransportChoice::kNccl}}),
       .devices = variable("GABBRO_DEVICES").count(1, MagmaMaxGPUs),
       .block_size = variable("GABBRO_BLOCK_SIZE").count(),
       .min_size = variable("GABBRO_MIN_SIZE").count(0),

@@ -12,11 +12,13 @@
 namespace gabbro {
 
 enum class BackendChoice : std::uint8_t { kAuto, kCuda, kHost };
+enum class TransportChoice : std::uint8_t { kAuto, kMpi, kNccl };
 
 /// The GABBRO_* environment variables.
 struct Settings {
   BackendChoice backend = BackendChoice::kAuto;
   bool portable_kernels = false;
+  TransportChoice transport = TransportChoice::kAuto;
   /// How many logical devices are mapped onto the GPUs present, or onto the host.
   std::optional<Index> devices;
   std::optional<Index> block_size;

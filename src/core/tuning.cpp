@@ -32,6 +32,9 @@ constexpr Tuning kDouble{
     .qr_launch_rows = 4000,
     .qr_plain_work = 80000,
     .gauss_product_depth = 8192,
+    .tridiagonal_block = 64,
+    .staircase_tile = 1024,
+    .grid_solve_block = 512,
     .lu_min_size = 240,
     .cholesky_min_size = 320,
     .qr_min_size = 160,
@@ -145,6 +148,7 @@ void fix_block_size(Tuning& values, Index size) {
       values.cholesky_layout_blocks = BlockSizes::fixed(size);
   values.lu_first_block = values.lu_cpu_block = values.cholesky_first_block = values.cholesky_tail = size;
   values.inverse_block = values.triangle_product_block = values.small_triangle = size;
+  values.tridiagonal_block = values.staircase_tile = values.grid_solve_block = size;
 }
 
 }  // namespace

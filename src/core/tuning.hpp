@@ -110,6 +110,13 @@ struct Tuning {
   /// From this depth on, QR's wide projections in double complex take three real products instead of four.
   Index gauss_product_depth;
 
+  /// The columns that the reduction to tridiagonal form takes between updates.
+  Index tridiagonal_block;
+  /// On a grid of ranks, the largest tile across the diagonal that is updated in workspace.
+  Index staircase_tile;
+  /// The rows of a diagonal block there, and the right-hand sides, that every rank holds in a solve.
+  Index grid_solve_block;
+
   /// A host matrix below these orders stays on the CPU.
   Index lu_min_size;
   Index cholesky_min_size;

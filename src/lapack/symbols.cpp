@@ -1,23 +1,13 @@
 // LAPACK's Fortran symbols: plain, with the suffix of 64-bit builds, and with the prefix of NumPy's and
 // SciPy's wheels.
 
+#include "core/fortran_parameters.hpp"
 #include "lapack/dispatch.hpp"
 
 using namespace gabbro::lapack;
 using namespace gabbro::lapack::routines;
 
 // clang-format off
-#define GABBRO_5(X) X(p1), X(p2), X(p3), X(p4), X(p5)
-#define GABBRO_6(X) GABBRO_5(X), X(p6)
-#define GABBRO_7(X) GABBRO_6(X), X(p7)
-#define GABBRO_8(X) GABBRO_7(X), X(p8)
-#define GABBRO_9(X) GABBRO_8(X), X(p9)
-#define GABBRO_11(X) GABBRO_9(X), X(p10), X(p11)
-#define GABBRO_13(X) GABBRO_11(X), X(p12), X(p13)
-#define GABBRO_14(X) GABBRO_13(X), X(p14)
-#define GABBRO_PARAMETER(p) void* p
-#define GABBRO_ARGUMENT(p) p
-
 #define GABBRO_SYMBOL(name, p, routine, count) \
   extern "C" __attribute__((visibility("default"))) int name(GABBRO_##count(GABBRO_PARAMETER)) { \
     static_assert(routine.signature.size() == count); \

@@ -16,10 +16,10 @@ constexpr double kGmresMargin = 0.5;
 }  // namespace
 
 template <Scalar T>
-Refiner<T>::Refiner(Context& context, SystemMatrix<T> A, steps::Scales weights, Index columns,
+Refiner<T>::Refiner(Context& context, const LinearOperator<T>& A, steps::Scales weights, Index columns,
                     const IterationOptions& options)
     : options_(options), residuals_(context, A, std::min(columns, kRefinedTogether)) {
-  const Index n = A.entries.rows();
+  const Index n = A.order;
   const Index width = std::min(columns, kRefinedTogether);
   const Index cycle = std::min(n, kLongestCycle);
   if (options.iteration != Iteration::kClassical)

@@ -28,7 +28,7 @@ template <Scalar T>
 class Refiner {
  public:
   /// Takes all of its memory. `weights` are the row scales that equilibrate A.
-  Refiner(Context& context, SystemMatrix<T> A, steps::Scales weights, Index columns,
+  Refiner(Context& context, const LinearOperator<T>& A, steps::Scales weights, Index columns,
           const IterationOptions& options);
 
   /// Solves A * X = B, in device memory, and returns finished. It gives up at the first columns that stall.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <span>
 
@@ -12,16 +13,33 @@ namespace gabbro {
 /// Right-hand sides are refined this many at a time, which bounds the workspace.
 constexpr Index kRefinedTogether = 16;
 
+/// A square matrix, as far as refinement needs to know it.
+template <Scalar T>
+struct LinearOperator {
+  /// RefinementOperations::residual, for this matrix.
+  using Residual = std::function<void(Queue&, ConstView<T> X, ConstView<T> B, MatrixView<T> R,
+                                      MatrixView<Real<T>> bounds)>;
+
+  LinearOperator(Index rows, Residual form) : order(rows), residual(std::move(form)) {}
+  LinearOperator(SystemMatrix<T> A)  // NOLINT(google-explicit-constructor)
+      : order(A.entries.rows()), residual([A](Queue& queue, auto... views) {
+          refinement_operations<T>().residual(queue, A, views...);
+        }) {}
+
+  Index order;
+  Residual residual;
+};
+
 /// The residuals of a few columns, and the stopping rule: |r| <= sqrt(n) * epsilon * |A| * |x| in every row.
 /// That implies the normwise rule, for A itself and for A with its rows and columns scaled in any way.
 template <Scalar T>
 class Residuals {
  public:
-  Residuals(Context& context, SystemMatrix<T> A, Index most_columns)
+  Residuals(Context& context, const LinearOperator<T>& A, Index most_columns)
       : queue_(context.critical()),
         A_(A),
-        R_(context.matrix<T>(Memory::kDevice, A.entries.rows(), most_columns)),
-        bounds_(context.matrix<Real<T>>(Memory::kDevice, A.entries.rows(), most_columns)),
+        R_(context.matrix<T>(Memory::kDevice, A.order, most_columns)),
+        bounds_(context.matrix<Real<T>>(Memory::kDevice, A.order, most_columns)),
         errors_(context.mirrored<double>(most_columns)) {}
 
   [[nodiscard]] double tolerance() const {
@@ -33,7 +51,7 @@ class Residuals {
     columns_ = X.all_cols();
     {
       const Span span(queue_, "residual");
-      ops_.residual(queue_, A_, X, B, R_.cols(columns_), bounds_.cols(columns_));
+      A_.residual(queue_, X, B, R_.cols(columns_), bounds_.cols(columns_));
       ops_.run(queue_, steps::JudgeResidual{R_, bounds_, tolerance(), errors_.device.data()}, X.cols());
     }
     queue_.copy<double>(errors_.device.rows(columns_), errors_.host.rows(columns_));
@@ -52,13 +70,13 @@ class Residuals {
   /// Queues Y = -A * X.
   void negated_product(ConstView<T> X, MatrixView<T> Y) const {
     const Span span(queue_, "residual");
-    ops_.residual(queue_, A_, X, {}, Y, bounds_.cols(X.all_cols()));
+    A_.residual(queue_, X, {}, Y, bounds_.cols(X.all_cols()));
   }
 
  private:
   const RefinementOperations<T>& ops_ = refinement_operations<T>();
   Queue& queue_;
-  SystemMatrix<T> A_;
+  LinearOperator<T> A_;
   MatrixView<T> R_;
   MatrixView<Real<T>> bounds_;
   Mirrored<double> errors_;

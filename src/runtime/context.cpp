@@ -103,6 +103,9 @@ void* Context::take(Memory memory, Index count, std::size_t element_bytes) {
     throw Error(on_device ? MAGMA_ERR_DEVICE_ALLOC : MAGMA_ERR_HOST_ALLOC,
                 "the workspace exceeds 2^63 bytes");
   }
+  taken_.at(static_cast<std::size_t>(memory)) += count * static_cast<Index>(element_bytes);
+  alignas(16) static constinit std::byte placeholder{};
+  if (rehearses_) return &placeholder;
   const DeviceScope scope(device());
   MemoryPool& pool = on_device ? pools_.device_memory : pools_.pinned_memory;
   return blocks_.emplace_back(pool.take(static_cast<std::size_t>(count) * element_bytes)).get();

@@ -86,6 +86,10 @@ class Context {
   /// How much more device memory the call may take.
   [[nodiscard]] Index available_bytes() const;
 
+  /// From now on workspace is only counted, so no work may use it.
+  void rehearse() { rehearses_ = true; }
+  [[nodiscard]] Index taken_bytes(Memory memory) const { return taken_.at(static_cast<std::size_t>(memory)); }
+
   template <class T>
   [[nodiscard]] Mirrored<T> mirrored(Index count) {
     return {matrix<T>(Memory::kDevice, count, 1), matrix<T>(Memory::kPinned, count, 1)};
@@ -109,6 +113,8 @@ class Context {
   DevicePools& pools_;
   Queues queues_;
   std::vector<MemoryPool::Block> blocks_;
+  std::array<Index, 2> taken_{};
+  bool rehearses_ = false;
   mutable bool only_critical_ = true;
   bool finished_ = false;
   bool sound_ = true;

@@ -43,12 +43,14 @@ struct Regions {
   bool panel_bound;
 };
 
-/// One device's part in a ColumnSchedule: the queues on which it applies each panel to its columns.
+/// One device's part in a ColumnSchedule or a GridSchedule: the queues on which it applies each panel to its
+/// columns.
 template <Scalar T, class Steps>
 class Owner {
  public:
-  Owner(Context& own_context, const Capacity& capacity, UpdateMath math, bool copies_panels)
-      : context(own_context), steps(own_context, capacity, math) {
+  Owner(Context& own_context, const Capacity& capacity, UpdateMath math, bool copies_panels,
+        const auto&... more_for_steps)
+      : context(own_context), steps(own_context, capacity, math, more_for_steps...) {
     if (!copies_panels) return;
     for (MatrixView<T>& copy : copies_)
       copy = context.matrix<T>(Memory::kDevice, capacity.rows, capacity.width);
@@ -125,6 +127,9 @@ class Owner {
   /// The next owner has its copy of the panel just applied at this event.
   void hold_panel_until(Event receipt) { last_receipt_ = std::move(receipt); }
 
+  /// Has the critical queue wait until no update reads the panel before last.
+  void await_update_before_last() { before_previous_.order_before(context.critical()); }
+
   /// Has the critical queue wait for the other two.
   void join_queues() {
     context.critical().follow(context.supply());
@@ -140,7 +145,7 @@ class Owner {
  private:
   /// The buffer of the copy before last, once nothing reads that.
   Panel<T> next_copy(const Panel<T>& panel) {
-    before_previous_.order_before(context.critical());
+    await_update_before_last();
     if (earlier_receipt_) context.critical().wait(*earlier_receipt_);
     std::swap(copies_[0], copies_[1]);
     return {panel.steps, copies_[0](panel.columns.all_rows(), panel.columns.all_cols())};

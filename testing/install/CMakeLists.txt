@@ -7,7 +7,7 @@ if(GABBRO_URL)
   FetchContent_Declare(Gabbro GIT_REPOSITORY ${GABBRO_URL} GIT_TAG ${GABBRO_COMMIT})
   FetchContent_MakeAvailable(Gabbro)
 elseif(NOT TARGET Gabbro::gabbro)
-  find_package(Gabbro 0.1 REQUIRED)
+  find_package(Gabbro 0.1 REQUIRED OPTIONAL_COMPONENTS mp)
 endif()
 
 enable_testing()
@@ -28,6 +28,13 @@ target_link_libraries(from_lapack PRIVATE Gabbro::lapack m)
 add_test(NAME clients.lapack COMMAND from_lapack 600 0)
 set_tests_properties(clients.lapack PROPERTIES ENVIRONMENT "GABBRO_BACKEND=host;GABBRO_LOG=1"
   PASS_REGULAR_EXPRESSION "path=served info=0.*error [0-9.]+e-1[5-7]")
+
+if(TARGET Gabbro::mp)
+  add_executable(from_mpi ${root}/examples/distributed_solve.c)
+  target_link_libraries(from_mpi PRIVATE Gabbro::mp)
+  add_test(NAME clients.mpi COMMAND ${root}/tools/on_ranks.sh 2 $<TARGET_FILE:from_mpi>)
+  set_tests_properties(clients.mpi PROPERTIES PASS_REGULAR_EXPRESSION "x = .1, ..., 1.")
+endif()
 
 find_package(GTest REQUIRED)
 add_executable(from_cpp ../unit/clients_test.cpp ../unit/integer_width_test.cpp)

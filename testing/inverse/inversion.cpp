@@ -9,7 +9,7 @@
 #include "testing/matrices/generate.hpp"
 
 #ifdef MAGMA_HAVE_CUDA
-#include <cusolverDn.h>
+#include "testing/harness/cuda/cusolver.hpp"
 #endif
 
 namespace gabbro::testing {
@@ -84,14 +84,7 @@ Runner lapack_inversion(Device& device, const Inversion& problem) {
 }
 
 #ifdef MAGMA_HAVE_CUDA
-#define GABBRO_CUSOLVER(name) \
-  x.precision, cusolverDnS##name, cusolverDnD##name, cusolverDnC##name, cusolverDnZ##name
-
 Runner cusolver_inversion(Device& device, const Inversion& problem) {
-  const auto require = [](cusolverStatus_t status) {
-    if (status != CUSOLVER_STATUS_SUCCESS)
-      throw std::runtime_error("cuSOLVER's status is " + std::to_string(status));
-  };
   // Kept until the process ends, since making one takes longer than most runs.
   static cusolverDnHandle_t handle = nullptr;
   if (handle == nullptr) require(cusolverDnCreate(&handle));
@@ -101,17 +94,18 @@ Runner cusolver_inversion(Device& device, const Inversion& problem) {
   const Routine routine = problem.routine;
   const cublasFillMode_t uplo = cublas_uplo_const(uplo_of(problem));
   const cublasDiagType_t diag = problem.unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
-  const cudaDataType type = is_complex(x.precision) ? (is_single(x.precision) ? CUDA_C_32F : CUDA_C_64F)
-                                                    : (is_single(x.precision) ? CUDA_R_32F : CUDA_R_64F);
+  const cudaDataType type = data_type(x.precision);
   int length = 0;
   std::size_t bytes = 0;
   std::size_t host_bytes = 0;
   if (routine == Routine::trtri)
     require(cusolverDnXtrtri_bufferSize(handle, uplo, diag, x.rows, type, x.data, x.ld, &bytes, &host_bytes));
   if (routine == Routine::potri)
-    require(call_for(GABBRO_CUSOLVER(potri_bufferSize), handle, uplo, x.rows, x.data, x.ld, &length));
+    require(call_for(x.precision, GABBRO_CUSOLVER(potri_bufferSize), handle, uplo, x.rows, x.data, x.ld,
+                     &length));
   if (routine == Routine::lauum)
-    require(call_for(GABBRO_CUSOLVER(lauum_bufferSize), handle, uplo, x.rows, x.data, x.ld, &length));
+    require(call_for(x.precision, GABBRO_CUSOLVER(lauum_bufferSize), handle, uplo, x.rows, x.data, x.ld,
+                     &length));
 
   struct Workspace {
     Buffer device{Memory::device};
@@ -129,15 +123,17 @@ Runner cusolver_inversion(Device& device, const Inversion& problem) {
 
   const auto run = [=] {
     if (routine == Routine::getri) {
-      require(call_for(GABBRO_CUSOLVER(getrs), handle, CUBLAS_OP_N, x.rows, x.rows, factors.data, factors.ld,
-                       pivots, x.data, x.ld, info));
+      require(call_for(x.precision, GABBRO_CUSOLVER(getrs), handle, CUBLAS_OP_N, x.rows, x.rows, factors.data,
+                       factors.ld, pivots, x.data, x.ld, info));
     } else if (routine == Routine::trtri) {
       require(cusolverDnXtrtri(handle, uplo, diag, x.rows, type, x.data, x.ld, work, bytes, host_work,
                                host_bytes, info));
     } else if (routine == Routine::potri) {
-      require(call_for(GABBRO_CUSOLVER(potri), handle, uplo, x.rows, x.data, x.ld, work, length, info));
+      require(call_for(x.precision, GABBRO_CUSOLVER(potri), handle, uplo, x.rows, x.data, x.ld, work, length,
+                       info));
     } else {
-      require(call_for(GABBRO_CUSOLVER(lauum), handle, uplo, x.rows, x.data, x.ld, work, length, info));
+      require(call_for(x.precision, GABBRO_CUSOLVER(lauum), handle, uplo, x.rows, x.data, x.ld, work, length,
+                       info));
     }
   };
   const auto finish = [room, info] {

@@ -1,10 +1,9 @@
-#include <cusolverDn.h>
 #include <magma_v2.h>
 
-#include <stdexcept>
 #include <tuple>
 
 #include "testing/batched/workload.hpp"
+#include "testing/harness/cuda/cusolver.hpp"
 
 namespace gabbro::testing::batched {
 namespace {
@@ -15,11 +14,6 @@ constexpr int kLongestLoop = 16;
 #define GABBRO_PEER(library, name, ...)                                                                    \
   require(call_for(call.precision, library##S##name, library##D##name, library##C##name, library##Z##name, \
                    __VA_ARGS__))
-
-void require(int status) {
-  if (status != 0)
-    throw std::runtime_error("cuBLAS or cuSOLVER failed with status " + std::to_string(status));
-}
 
 /// It lasts as long as the program, whose one queue it is bound to.
 cusolverDnHandle_t solver(const Call& call) {

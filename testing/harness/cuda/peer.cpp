@@ -1,23 +1,17 @@
 #include "testing/harness/peer.hpp"
 
-#include <cusolverDn.h>
-
 #include <array>
 #include <limits>
 #include <stdexcept>
 #include <vector>
 
+#include "testing/harness/cuda/cusolver.hpp"
+
 namespace gabbro::testing {
 namespace {
 
-#define GABBRO_CUSOLVER(name) cusolverDnS##name, cusolverDnD##name, cusolverDnC##name, cusolverDnZ##name
 #define GABBRO_ORTHOGONAL(name) \
   cusolverDnSor##name, cusolverDnDor##name, cusolverDnCun##name, cusolverDnZun##name
-
-void require(cusolverStatus_t status) {
-  if (status != CUSOLVER_STATUS_SUCCESS)
-    throw std::runtime_error("cuSOLVER failed with status " + std::to_string(status));
-}
 
 void copy_bytes(void* to, const void* from, std::size_t bytes) {
   const cudaError_t status = cudaMemcpy(to, from, bytes, cudaMemcpyDefault);
@@ -31,11 +25,6 @@ cublasFillMode_t triangle(const Problem& problem) {
 cublasOperation_t operation(const Problem& problem) {
   if (problem.trans == 'N') return CUBLAS_OP_N;
   return problem.trans == 'C' && is_complex(problem.a.precision) ? CUBLAS_OP_C : CUBLAS_OP_T;
-}
-
-cudaDataType data_type(Precision precision) {
-  if (is_complex(precision)) return is_single(precision) ? CUDA_C_32F : CUDA_C_64F;
-  return is_single(precision) ? CUDA_R_32F : CUDA_R_64F;
 }
 
 class Cusolver final : public Peer {

@@ -1,9 +1,8 @@
-#include <cusolverDn.h>
 #include <magma_v2.h>
 
 #include <memory>
-#include <stdexcept>
 
+#include "testing/harness/cuda/cusolver.hpp"
 #include "testing/spectra/workload.hpp"
 
 namespace gabbro::testing::spectra {
@@ -12,10 +11,6 @@ namespace {
 #define GABBRO_PEER(real, complex, ...)                                                     \
   require(call_for(c.precision, cusolverDnS##real, cusolverDnD##real, cusolverDnC##complex, \
                    cusolverDnZ##complex, solver(c).handle, __VA_ARGS__))
-
-void require(int status) {
-  if (status != 0) throw std::runtime_error("cuSOLVER failed with status " + std::to_string(status));
-}
 
 /// With cuSOLVER's default tolerances.
 struct Solver {
@@ -84,12 +79,8 @@ Contender syevj(const Call& c) {
 #if CUSOLVER_VERSION >= 11701
 Contender xsyev(const Call& whole) {
   const Call c = first_slice(whole);
-  const auto type_of = [](Precision precision) {
-    return is_complex(precision) ? (is_single(precision) ? CUDA_C_32F : CUDA_C_64F)
-                                 : (is_single(precision) ? CUDA_R_32F : CUDA_R_64F);
-  };
-  const cudaDataType type = type_of(c.precision);
-  const cudaDataType real_type = type_of(c.real_precision());
+  const cudaDataType type = data_type(c.precision);
+  const cudaDataType real_type = data_type(c.real_precision());
   std::size_t bytes = 0;
   std::size_t host_bytes = 0;
   require(cusolverDnXsyevBatched_bufferSize(solver(c).handle, solver(c).parameters, mode(c), triangle(c), c.n,

@@ -1,0 +1,20 @@
+# Decides whether libgabbro_mp is built (GABBRO_MPI), and finds NCCL for it.
+
+if(NOT DEFINED GABBRO_MPI AND NOT SKBUILD)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+option(GABBRO_MPI "Build the distributed solvers, libgabbro_mp (needs MPI)" ${MPI_C_FOUND})
+if(NOT GABBRO_MPI)
+  return()
+endif()
+find_package(MPI REQUIRED COMPONENTS C)
+
+if(GABBRO_CUDA)
+  find_path(GABBRO_NCCL_INCLUDE nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(GABBRO_NCCL nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+endif()
+if(GABBRO_NCCL AND GABBRO_NCCL_INCLUDE)
+  message(STATUS "Gabbro: libgabbro_mp, over MPI and NCCL")
+else()
+  message(STATUS "Gabbro: libgabbro_mp, over MPI alone")
+endif()
