@@ -63,9 +63,9 @@ DealtMatrix::DealtMatrix(gabbro_mp_grid_t grid, Precision precision, Index rows,
                          placement.left);
   descriptor_.ld = std::max<Index>(1, std::ssize(row_at_) + placement.margin);
   row_at_.resize(descriptor_.ld, -1);
-  host_.resize(row_at_.size() * col_at_.size() * element_size(precision));
-  if (placement.memory == Memory::device && !host_.empty())
-    on_device_ = buffer_.reserve(host_.size()).address;
+  const std::size_t bytes = row_at_.size() * col_at_.size() * element_size(precision);
+  host_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
+  if (placement.memory == Memory::device && bytes > 0) on_device_ = buffer_.reserve(bytes).address;
   restore();
 }
 
@@ -123,7 +123,7 @@ void DealtMatrix::restore() {
   host_is_original_ = on_device_ != nullptr;
   const auto ld = static_cast<magma_int_t>(row_at_.size());
   if (on_device_ != nullptr)
-    magma_setmatrix(ld, std::ssize(col_at_), element_size(precision_), host_.data(), ld, on_device_, ld,
+    magma_setmatrix(ld, std::ssize(col_at_), element_size(precision_), host_.get(), ld, on_device_, ld,
                     nullptr);
 }
 
@@ -131,7 +131,7 @@ void DealtMatrix::fetch() {
   host_is_original_ = false;
   const auto ld = static_cast<magma_int_t>(row_at_.size());
   if (on_device_ != nullptr)
-    magma_getmatrix(ld, std::ssize(col_at_), element_size(precision_), on_device_, ld, host_.data(), ld,
+    magma_getmatrix(ld, std::ssize(col_at_), element_size(precision_), on_device_, ld, host_.get(), ld,
                     nullptr);
 }
 

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <limits>
+#include <memory>
 #include <vector>
 
 #include "testing/harness/device.hpp"
@@ -49,7 +50,7 @@ class DealtMatrix {
               Entries entries, Diagonals stored = {});
 
   /// The four arguments of a call.
-  AnyPointer array() { return {placement_.memory == Memory::device ? on_device_ : host_.data()}; }
+  AnyPointer array() { return {placement_.memory == Memory::device ? on_device_ : host_.get()}; }
   Index first_row() const { return placement_.top + 1; }
   Index first_col() const { return placement_.left + 1; }
   gabbro_mp_descriptor_t* descriptor() { return &descriptor_; }
@@ -98,7 +99,7 @@ class DealtMatrix {
   /// The submatrix's index for each local row and column, which may be outside it.
   std::vector<Index> row_at_;
   std::vector<Index> col_at_;
-  std::vector<std::byte> host_;
+  std::unique_ptr<std::byte[]> host_;
   bool host_is_original_ = false;
   Buffer buffer_{Memory::device};
   void* on_device_ = nullptr;

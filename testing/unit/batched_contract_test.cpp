@@ -6,10 +6,7 @@
 #include <thread>
 
 #include "batched_fixture.hpp"
-
-#ifdef MAGMA_HAVE_CUDA
-#include <cuda_runtime_api.h>
-#endif
+#include "graph_capture.hpp"
 
 namespace gabbro::testing::unit {
 namespace {
@@ -398,26 +395,6 @@ class BatchedBesideCuda : public BatchedContract {
     BatchedContract::TearDown();
     EXPECT_TRUE(!on_cuda() || cudaGetLastError() == cudaSuccess);
   }
-
-  static void require_cuda(cudaError_t status) {
-    require_that(status == cudaSuccess, cudaGetErrorString(status));
-  }
-
-  /// Captures what `enqueue` puts on the queue, and then launches it.
-  void capture_and_launch(const std::function<void()>& enqueue, const std::function<void()>& between) {
-    cudaStream_t stream = magma_queue_get_cuda_stream(queue());
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t ready = nullptr;
-    require_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    enqueue();
-    require_cuda(cudaStreamEndCapture(stream, &graph));
-    require_cuda(cudaGraphInstantiate(&ready, graph));
-    between();
-    require_cuda(cudaGraphLaunch(ready, stream));
-    require_cuda(cudaStreamSynchronize(stream));
-    require_cuda(cudaGraphExecDestroy(ready));
-    require_cuda(cudaGraphDestroy(graph));
-  }
 };
 GABBRO_IN_EACH_PRECISION(BatchedBesideCuda);
 
@@ -432,8 +409,9 @@ TEST_P(BatchedBesideCuda, AGraphOnNewDataEqualsTheDirectCall) {
         BatchedRun replayed(variant, members, {GetParam(), layout(), false, direct.call.b.ld.largest < 0});
         replayed.call.queue = queue();
         // The capture runs nothing, so the launch is the first to see this data.
-        capture_and_launch([&] { EXPECT_EQ(batched::invoke(replayed.call), 0) << variant.name(); },
-                           [&] { replayed.require_untouched(); });
+        capture_and_launch(
+            queue(), [&] { EXPECT_EQ(batched::invoke(replayed.call), 0) << variant.name(); },
+            [&] { replayed.require_untouched(); });
         replayed.require_all_right();
         for (Index k = 0; k < 3 && variant.routine <= trsm; ++k) {
           require_equal("A", replayed.result(k).a, direct.result(k).a);
@@ -448,6 +426,7 @@ TEST_P(BatchedBesideCuda, SizesWithoutBoundsCannotBeCaptured) {
   attempt_run(
       {gesv, Form::vbatched}, members_for({gesv, Form::vbatched}, {4, 4, 1}, 3), [&](BatchedRun& run) {
         capture_and_launch(
+            queue(),
             [&] { EXPECT_NO_THROW(require_rejected(run.call, MAGMA_ERR_NOT_SUPPORTED, "_max_nocheck")); },
             [] {});
         run.require_untouched();
