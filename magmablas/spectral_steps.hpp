@@ -3,6 +3,8 @@
 // What a team does with one member, on either back end: it loads the member into a room of its own, calls the
 // in-kernel solver, and stores the results. A team that only keeps step with others stores nothing.
 
+#include <bit>
+
 #include "gabbro/device/eigen.h"
 #include "gabbro/device/svd.h"
 #include "magmablas/batched_spectra.hpp"
@@ -11,13 +13,14 @@ namespace gabbro {
 
 /// Where the parts of a room start. The first is the matrix.
 struct RoomLayout {
-  int second_matrix, work, values, end;
+  int ld, second_matrix, work, values, end;
 
   template <class T>
-  static RoomLayout of(int first_entries, int second_entries, int work_entries, int value_count) {
+  static RoomLayout of(int ld, int cols, int second_entries, int work_entries, int value_count) {
+    const int first_entries = ld * cols;
     const int work = first_entries + second_entries;
     const int values = work + work_entries;
-    return {first_entries, work, values, values + device::entries_for_reals<T>(value_count)};
+    return {ld, first_entries, work, values, values + device::entries_for_reals<T>(value_count)};
   }
 };
 
@@ -45,10 +48,10 @@ GABBRO_INLINE void store_values(Team team, const Problems& problems, int member,
 }
 
 template <class T>
-RoomLayout room_layout(const EigenBatch<T>& problems) {
+RoomLayout room_layout(const EigenBatch<T>& problems, int /*threads*/ = 1) {
   const int n = problems.A.rows.largest;
   const int square = room_ld(n) * n;
-  return RoomLayout::of<T>(square, problems.type == 0 ? 0 : square, device::heev_workspace<T>(n), n);
+  return RoomLayout::of<T>(room_ld(n), n, problems.type == 0 ? 0 : square, device::heev_workspace<T>(n), n);
 }
 
 template <class Team, class T>
@@ -88,10 +91,18 @@ struct TallForm {
   }
 };
 
+/// For a team of so many threads.
 template <class T>
-RoomLayout room_layout(const SvdBatch<T>& problems) {
+RoomLayout room_layout(const SvdBatch<T>& problems, int threads = 1) {
   const auto [is_transposed, m, n, left, right] = TallForm::of(problems);
-  return RoomLayout::of<T>(room_ld(m) * device::larger(n, left), left == 0 ? 0 : room_ld(n) * right,
+  // Several neighbouring lanes share each column of a tall matrix, so the columns start that many banks
+  // apart.
+  constexpr int kBanks = 128 / sizeof(T);
+  const int sharing = threads / static_cast<int>(std::bit_ceil(static_cast<unsigned>(n)));
+  const bool is_shared =
+      threads >= device::kWarpSize && m >= 4 * n && left <= n && sharing > 1 && sharing < kBanks;
+  return RoomLayout::of<T>(is_shared ? round_up(m - sharing, kBanks) + sharing : room_ld(m),
+                           device::larger(n, left), left == 0 ? 0 : room_ld(n) * right,
                            device::gesvd_workspace<T>(m, n), n);
 }
 
@@ -100,8 +111,8 @@ GABBRO_INLINE void solve_member(Team team, const SvdBatch<T>& problems, int memb
                                 RoomLayout layout) {
   using device::detail::either;
   const auto [is_transposed, m, n, left, right] = TallForm::of(problems);
-  const auto A = in_room(room, m, n);
-  const auto U = in_room(room, m, left);
+  const auto A = device::column_major(room, m, n, layout.ld);
+  const auto U = device::column_major(room, m, left, layout.ld);
   const auto VT =
       either(left == 0, A.block(0, 0, right, n), transposed(in_room(room + layout.second_matrix, n, right)));
   auto* const values = reinterpret_cast<device::RealPart<T>*>(room + layout.values);

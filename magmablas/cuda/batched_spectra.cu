@@ -53,9 +53,9 @@ template <template <class> class Problems, Scalar T>
 void launch_members(Queue& any_queue, const Problems<T>& problems) {
   using D = DeviceScalar<T>;
   const CudaQueue& queue = cuda_queue(any_queue);
-  const RoomLayout layout = room_layout(problems);
-  const int threads =
-      team_size(std::max(problems.A.rows.largest, problems.A.cols.largest), layout.end * sizeof(T));
+  const int threads = team_size(std::max(problems.A.rows.largest, problems.A.cols.largest),
+                                room_layout(problems).end * sizeof(T));
+  const RoomLayout layout = room_layout(problems, threads);
   const int teams = std::max(1, kWarpSize / threads);
   // An odd number of team widths apart, the rooms of a warp lie in different banks.
   const int stride =

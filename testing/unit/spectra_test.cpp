@@ -358,8 +358,9 @@ TEST_P(KernelSpectra, AnIndefiniteBIsReported) {
 }
 
 TEST_P(KernelSpectra, MembersThatTakeSeveralWarps) {
-  for (const Job& each : {job(Routine::heev, 62, 62), job(Routine::hegv, 45, 45),
-                          job(Routine::gesvd, 46, 44, 'A', 'S'), job(Routine::gesvd, 6, 680, 'S', 'S')})
+  for (const Job& each :
+       {job(Routine::heev, 62, 62), job(Routine::hegv, 45, 45), job(Routine::gesvd, 46, 44, 'A', 'S'),
+        job(Routine::gesvd, 6, 680, 'S', 'S'), job(Routine::gesvd, 250, 13, 'S', 'S')})
     check(each, {}, {matrix_for(each, "rands"), matrix_for(each, "ones")});
 }
 
