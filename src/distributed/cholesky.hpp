@@ -16,20 +16,25 @@ class GridCholesky {
   /// Takes the workspace.
   GridCholesky(Site site, Triangle triangle, const Matrix<T>& A)
       : context_(site.context),
+        grid_(site.grid),
         A_(lower_form(triangle, A)),
-        panels_(panels_of(site.grid, order(), order(), tuned_.cholesky_blocks, tuned_.cholesky_layout_blocks,
+        // A wider panel would be halved or not according to a rank's rows, and the ranks would round
+        // differently.
+        panels_(panels_of(site.grid, order(), order(), tuned_.cholesky_blocks,
+                          BlockSizes::fixed(std::min(tuned_.cholesky_layout_blocks.at(order()),
+                                                     tuned_.cholesky_panel_width)),
                           tuned_.cholesky_first_block)),
         width_(widest_of(panels_)),
         mover_(site, context_.critical(), order(), width_, sizeof(T)),
-        steps_(context_, {.rows = 0, .staged_width = 0, .cpu_width = 0, .transposed = false},
-               UpdateMath::kStrict),
+        steps_(context_,
+               {order(), width_ > tuned_.cholesky_panel_width ? width_ : 0, 0, A_.local.is_transposed()},
+               math_),
         next_update_(context_, context_.critical(), A_.local),
         trailing_update_(context_, context_.bulk(), A_.local) {
-    const UpdateMath math = choose_math<T>(context_.critical(), UpdateMath::kDefault, order());
     const bool transposed = A_.local.is_transposed();
     const auto staging = [&](Index rows) {
-      return transposed ? StagingBuffer<T>(context_, math, rows, width_)
-                        : staging_for<T>(context_, math, rows, width_);
+      return transposed ? StagingBuffer<T>(context_, math_, rows, width_)
+                        : staging_for<T>(context_, math_, rows, width_);
     };
     for (Operands& room : rooms_) {
       room = {context_.matrix<T>(Memory::kDevice, width_ + A_.local.rows(), width_, transposed),
@@ -56,7 +61,7 @@ class GridCholesky {
       trailing_update_.subtract(product, trailing, rest);
     }
     critical.follow(bulk);
-    return steps_.finish().info;
+    return grid_.first_failure(steps_.finish().info);
   }
 
  private:
@@ -91,9 +96,11 @@ class GridCholesky {
 
   const Tuning tuned_ = tuning<T>();
   Context& context_;
+  const Grid& grid_;
   Matrix<T> A_;
   std::vector<Range> panels_;
   Index width_;
+  UpdateMath math_ = choose_math<T>(context_.critical(), UpdateMath::kDefault, order());
   Mover mover_;
   CholeskySteps<T> steps_;
   Staircase<T> next_update_;

@@ -57,6 +57,12 @@ struct Grid {
            (over == Over::kColumns || over == Over::kBoth ? cols : 1);
   }
   [[nodiscard]] int rank() const { return row * cols + col; }
+  /// LAPACK's info, from every rank's own: the first failure that any has seen, or 0.
+  [[nodiscard]] Index first_failure(Index info) const {
+    Index least = info == 0 ? INT64_MAX : info;
+    communicator->take_least({&least, 1});
+    return least == INT64_MAX ? 0 : least;
+  }
   /// For one dimension or neither.
   [[nodiscard]] int coordinate(int of_rank, Over over) const {
     return over == Over::kRows ? of_rank / cols : over == Over::kColumns ? of_rank % cols : 0;

@@ -61,10 +61,7 @@ class GridSchedule {
     }
     owner_.join_queues();
     if constexpr (PanelSteps::kSwapsRows) owner_.steps.permute_left(panels_, outputs_);
-
-    Index first_failure = result.info == 0 ? INT64_MAX : result.info;
-    site_.grid.communicator->take_least({&first_failure, 1});
-    return first_failure == INT64_MAX ? 0 : first_failure;
+    return site_.grid.first_failure(result.info);
   }
 
  private:

@@ -18,7 +18,9 @@ class GridLuSteps {
 
   GridLuSteps(Context& context, const Capacity& capacity, UpdateMath math, GridWork<T>* work)
       : work_(*work),
-        upper_(context.matrix<T>(Memory::kDevice, capacity.width, capacity.cols)),
+        swaps_in_place_(work_.A.rows.held.layout.owners == 1 && capacity.outputs > 0),
+        pivots_(context.mirrored<int>(swaps_in_place_ ? capacity.outputs : 0)),
+        upper_(context.matrix<T>(Memory::kDevice, capacity.width, swaps_in_place_ ? 0 : capacity.cols)),
         staged_upper_(context, math, capacity.cols, capacity.width),
         order_(static_cast<std::size_t>(work_.A.rows.size)) {
     for (Lower& lower : lowers_) {
@@ -48,16 +50,13 @@ class GridLuSteps {
 
   /// The pivots count from the panel's first row, and are made to count from the matrix's.
   void take_outputs(Range steps, std::span<magma_int_t> pivots) {
-    const std::span<int> order = std::span(order_).first(work_.A.rows.size - steps.begin);
-    compose_swaps<int>(pivots, 0, false, order);
-    displaced_from_.clear();
-    displaced_to_.clear();
-    for (Index row = steps.size(); row < std::ssize(order); ++row) {
-      if (order[row] == row) continue;
-      displaced_from_.push_back(order[row]);
-      displaced_to_.push_back(static_cast<int>(row));
-    }
+    if (!swaps_in_place_) plan_moves(steps, pivots);
     for (magma_int_t& pivot : pivots) pivot += static_cast<magma_int_t>(steps.begin);
+    if (!swaps_in_place_) return;
+    std::ranges::transform(pivots, &pivots_.host(steps.begin, 0),
+                           [](magma_int_t pivot) { return static_cast<int>(pivot - 1); });
+    operations<T>().copy_indices(work_.critical.queue(), pivots_.host.rows(steps),
+                                 pivots_.device.rows(steps));
   }
 
   [[nodiscard]] UpdateOperand<T> left_operand(Queue& queue, const Panel<T>& /*panel*/) const {
@@ -67,6 +66,12 @@ class GridLuSteps {
   /// Each rank of a grid column fetches the pivot rows from where they are, and solves for all of U's.
   [[nodiscard]] UpdateOperand<T> right_operand(Queue& queue, const Panel<T>& panel, MatrixView<T> C,
                                                Index first) {
+    const TriangularView<T> L = lower(lowers_[0].diagonal, Diagonal::kUnit);
+    if (swaps_in_place_) {
+      operations<T>().swap_rows(queue, C, pivots_.device.data(), panel.steps);
+      solve_triangular(queue, L, C.rows(panel.steps));
+      return staged_upper_.stage(queue, transposed(C.rows(panel.steps)), first);
+    }
     Mover& mover = work_.mover_of(queue);
     const Range top{0, panel.steps.size()};
     const Matrix<T> open =
@@ -74,7 +79,7 @@ class GridLuSteps {
     const MatrixView<T> U = upper_(top, {first, first + C.cols()});
     mover.move(open, whole(U), {std::span(order_).first(top.size())});
     if (!displaced_to_.empty()) mover.move(open, open, {displaced_from_, displaced_to_});
-    solve_triangular(queue, lower(lowers_[0].diagonal, Diagonal::kUnit), U);
+    solve_triangular(queue, L, U);
     mover.move(whole(U), open.some_rows(top));
     return staged_upper_.stage(queue, transposed(U), first);
   }
@@ -93,6 +98,18 @@ class GridLuSteps {
   }
 
  private:
+  void plan_moves(Range steps, std::span<const magma_int_t> pivots) {
+    const std::span<int> order = std::span(order_).first(work_.A.rows.size - steps.begin);
+    compose_swaps(pivots, 0, false, order);
+    displaced_from_.clear();
+    displaced_to_.clear();
+    for (Index row = steps.size(); row < std::ssize(order); ++row) {
+      if (order[row] == row) continue;
+      displaced_from_.push_back(order[row]);
+      displaced_to_.push_back(static_cast<int>(row));
+    }
+  }
+
   /// The last two panels.
   struct Lower {
     MatrixView<T> diagonal_room;
@@ -103,6 +120,9 @@ class GridLuSteps {
   };
 
   GridWork<T>& work_;
+  /// On a grid of one row, where a rank has whole columns.
+  bool swaps_in_place_;
+  Mirrored<int> pivots_;
   std::array<Lower, 2> lowers_;
   MatrixView<T> upper_;
   StagingBuffer<T> staged_upper_;

@@ -50,6 +50,7 @@ class NcclCommunicator final : public MpiCommunicator {
     cudaEvent_t event = nullptr;
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
     latest_.reset(event);
+    connect(grid);
   }
 
   [[nodiscard]] bool uses_streams() const override { return true; }
@@ -73,6 +74,26 @@ class NcclCommunicator final : public MpiCommunicator {
   }
 
  private:
+  /// NCCL takes the memory for a link at its first use. Within a call, a rank would fail at that alone.
+  void connect(const Grid& grid) {
+    constexpr std::size_t kBytes = 16;
+    void* block = nullptr;
+    check(cudaMalloc(&block, kBytes * grid.size()));
+    const std::unique_ptr<void, Destroyer<cudaFree>> owned(block);
+    const auto slot = [&](int rank) { return static_cast<std::byte*>(block) + kBytes * rank; };
+    std::vector<Message> sends;
+    std::vector<Message> receives;
+    for (int peer = 0; peer < grid.size(); ++peer) {
+      if (peer == grid.rank()) continue;
+      sends.push_back({peer, slot(grid.rank()), kBytes});
+      receives.push_back({peer, slot(peer), kBytes});
+    }
+    NcclCommunicator::exchange(sends, receives, nullptr);
+    for (const Over ranks : {Over::kRows, Over::kColumns, Over::kBoth})
+      NcclCommunicator::add_up(ranks, block, 1, true, nullptr);
+    check(cudaEventSynchronize(latest_.get()));
+  }
+
   /// Operations that overtook each other on two streams could each hold a GPU that the other waits for.
   void in_turn(void* stream, const auto& operation) {
     auto* const on = static_cast<cudaStream_t>(stream);

@@ -20,8 +20,8 @@ constexpr Index kLeastOrder = 2048;
 constexpr Index kLeastSolvedColumns = 64;
 
 /// Why a call is forwarded; the ranks take the first that any of them has.
-enum class Reason : std::uint8_t { kInvalid, kLayout, kSmall, kNoGpu, kDeclined, kNone };
-constexpr std::array kReasonNames{"invalid", "layout", "small", "no-gpu", "declined"};
+enum class Reason : std::uint8_t { kQuery, kInvalid, kLayout, kSmall, kNoGpu, kDeclined, kNone };
+constexpr std::array kReasonNames{"query", "invalid", "layout", "small", "no-gpu", "declined"};
 
 struct Descriptor {
   int type, context, rows, cols, row_block, col_block, first_row, first_col, ld;
@@ -74,10 +74,7 @@ class ScalapackCall {
     const std::optional<BlacsContext> context = BlacsContext::of(descriptor('A').context);
     if (!context) return forward(Reason::kInvalid);
     is_first_rank_ = context->shape.rank() == 0;
-    if (has('w')) {
-      ask_for_workspace();
-      if (*get<int>('w') == -1 || info != 0) return;
-    }
+    if (is_query() && !own_.exists()) return ask_for_workspace();
 
     std::array<Index, 3> least{static_cast<Index>(judge(context->shape)), steps(), ~steps()};
     take_least_in(context->comm, least);
@@ -86,6 +83,8 @@ class ScalapackCall {
     call_.grid = context->grid();
     if (call_.grid == nullptr) return forward(Reason::kNoGpu);
 
+    if (has('w')) ask_for_workspace();
+    if (has('w') && info != 0) return;
     untie(context->comm);
     const Outcome outcome = core().serve(call_);
     if (outcome.refused && own_.exists()) return forward(Reason::kDeclined);
@@ -100,6 +99,7 @@ class ScalapackCall {
     return static_cast<T*>(arguments_.at(symbol_.signature.find(role) + after));
   }
   [[nodiscard]] const Descriptor& descriptor(char role) const { return *get<Descriptor>(role, 3); }
+  [[nodiscard]] bool is_query() const { return has('w') && *get<int>('w') == -1; }
   [[nodiscard]] bool is(Routine routine) const { return symbol_.routine == routine; }
 
   Submatrix submatrix(char role, gabbro_mp_descriptor_t& layout) const {
@@ -126,6 +126,7 @@ class ScalapackCall {
 
   /// The core checks the rest, but the tied vectors are read before that.
   [[nodiscard]] Reason judge(const Grid& grid) const {
+    if (is_query()) return Reason::kQuery;
     const Descriptor& A = descriptor('A');
     for (const Descriptor& one : {A, descriptor(has('B') ? 'B' : 'A')}) {
       if (one.type != 1 || one.context != A.context || one.first_row == -1 || one.first_col == -1)

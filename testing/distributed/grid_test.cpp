@@ -225,6 +225,27 @@ TEST(Grid, RefinementConvergesOnBadlyScaledSystemsAndFallsBackOnHilberts) {
   EXPECT_EQ(solve(40, [](Index row, Index col) { return 1.0 / static_cast<double>(row + col + 1); }), -1);
 }
 
+TEST(Grid, LeastSquaresTakesEntriesNearOverflowAndUnderflow) {
+  for (const auto& [m, n] : {std::pair<Index, Index>{31, 9}, {9, 31}}) {
+    const auto solution = [&, rows = m, cols = n](double a_size, double b_size) {
+      DealtMatrix A = matrix(rows, cols, [=](Index i, Index j) { return noise(1)(i, j) * a_size; });
+      DealtMatrix B = matrix(31, 1, [=](Index i, Index j) { return noise(2)(i, j) * b_size; });
+      EXPECT_EQ(gabbro_mp_dgels(grid, MagmaNoTrans, rows, cols, 1, GABBRO_ARGUMENTS_OF(A),
+                                GABBRO_ARGUMENTS_OF(B), nullptr),
+                0);
+      B.fetch();
+      return B.columns(0, 1);
+    };
+    const Vector plain = solution(1, 1);
+    for (const auto& [a_size, b_size] :
+         {std::pair{0x1p1023, 0x1p1023}, {16.0, 0x1p1023}, {0x1p-1030, 0x1p-1030}, {0x1p-1000, 1.0}}) {
+      const Vector scaled = solution(a_size, b_size);
+      for (Index k = 0; k < n; ++k)
+        EXPECT_NEAR(scaled[k].real() / (b_size / a_size), plain[k].real(), 1e-12) << a_size << ' ' << b_size;
+    }
+  }
+}
+
 /// What a textbook 2D factorisation sends: each panel along the grid's rows and each block row down its
 /// columns, LU's swapped rows, and QR's block row twice, as a sum.
 TEST(Grid, TrafficIsNearTheTextbooksAndWorkspaceIsAFewPanels) {

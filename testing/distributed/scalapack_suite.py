@@ -52,7 +52,7 @@ def main() -> int:
             program = arguments.folder / f"x{precision}{stem}"
             output, paths = run(program, PROGRAMS[stem], text, arguments.library.resolve(), arguments.backend)
             passed, failed = count(output, "passed"), count(output, "failed")
-            valid = paths.total() - paths["invalid"]
+            valid = paths.total() - paths["invalid"] - paths["query"]
             good = passed > 0 and failed == 0 and valid > 0 and paths["served"] >= LEAST_SERVED * valid
             print(f"{program.name}: {passed} passed, {failed} failed; calls {dict(paths)}", flush=True)
             if not good:
