@@ -71,7 +71,7 @@ constexpr Tuning kDouble{
               .small_solve_side = 11,
               .many_members = 2048,
               .column_solve_order = 56,
-              .column_solve_base = 31,
+              .column_solve_base = 24,
               .lu_left_looking_members = 64,
               .strip_bytes = 1 << 20,
               .sweep_warps = 32,
