@@ -11,6 +11,9 @@ namespace gabbro {
 
 template <template <class> class Problems, Scalar T>
 void solve_members(Queue& queue, const Problems<T>& problems) {
+  if constexpr (std::is_same_v<Problems<T>, SvdBatch<T>>) {
+    if (SlenderSvdBatch<T>::suits(problems)) return solve_members(queue, SlenderSvdBatch<T>{problems});
+  }
 #ifdef MAGMA_HAVE_CUDA
   if (backend().kind() == BackendKind::kCuda) return cuda::launch_members(queue, problems);
 #endif

@@ -91,18 +91,10 @@ struct TallForm {
   }
 };
 
-/// For a team of so many threads.
 template <class T>
-RoomLayout room_layout(const SvdBatch<T>& problems, int threads = 1) {
+RoomLayout room_layout(const SvdBatch<T>& problems, int /*threads*/ = 1) {
   const auto [is_transposed, m, n, left, right] = TallForm::of(problems);
-  // Several neighbouring lanes share each column of a tall matrix, so the columns start that many banks
-  // apart.
-  constexpr int kBanks = 128 / sizeof(T);
-  const int sharing = threads / static_cast<int>(std::bit_ceil(static_cast<unsigned>(n)));
-  const bool is_shared =
-      threads >= device::kWarpSize && m >= 4 * n && left <= n && sharing > 1 && sharing < kBanks;
-  return RoomLayout::of<T>(is_shared ? round_up(m - sharing, kBanks) + sharing : room_ld(m),
-                           device::larger(n, left), left == 0 ? 0 : room_ld(n) * right,
+  return RoomLayout::of<T>(room_ld(m), device::larger(n, left), left == 0 ? 0 : room_ld(n) * right,
                            device::gesvd_workspace<T>(m, n), n);
 }
 
@@ -111,8 +103,8 @@ GABBRO_INLINE void solve_member(Team team, const SvdBatch<T>& problems, int memb
                                 RoomLayout layout) {
   using device::detail::either;
   const auto [is_transposed, m, n, left, right] = TallForm::of(problems);
-  const auto A = device::column_major(room, m, n, layout.ld);
-  const auto U = device::column_major(room, m, left, layout.ld);
+  const auto A = in_room(room, m, n);
+  const auto U = in_room(room, m, left);
   const auto VT =
       either(left == 0, A.block(0, 0, right, n), transposed(in_room(room + layout.second_matrix, n, right)));
   auto* const values = reinterpret_cast<device::RealPart<T>*>(room + layout.values);
@@ -125,6 +117,77 @@ GABBRO_INLINE void solve_member(Team team, const SvdBatch<T>& problems, int memb
     const auto place = side == 0 ? in_batch(problems.U, member) : in_batch(problems.VT, member);
     copy(team, found.block(0, 0, found.rows, stores ? found.cols : 0), place);
   }
+  if (stores) store_values(team, problems, member, values, n, info);
+}
+
+/// Members so far from square that it pays to factor them first and decompose R (Chan, 1982). The sweeps then
+/// rotate only n rows.
+template <class T>
+struct SlenderSvdBatch : SvdBatch<T> {
+  static bool suits(const SvdBatch<T>& problems) {
+    const TallForm form = TallForm::of(problems);
+    return form.rows >= std::max(64, 6 * form.cols) && form.left_vectors <= form.cols;
+  }
+};
+
+/// For a team of so many threads.
+template <class T>
+RoomLayout room_layout(const SlenderSvdBatch<T>& problems, int threads = 1) {
+  const auto [is_transposed, m, n, left, right] = TallForm::of(problems);
+  // Several neighbouring lanes share each column, so the columns start that many banks apart.
+  constexpr int kBanks = 128 / sizeof(T);
+  const int sharing = threads / static_cast<int>(std::bit_ceil(static_cast<unsigned>(n)));
+  const bool is_shared = threads >= device::kWarpSize && sharing > 1 && sharing < kBanks;
+  return RoomLayout::of<T>(is_shared ? round_up(m - sharing, kBanks) + sharing : room_ld(m), n,
+                           room_ld(n) * (n + right), device::gesvd_workspace<T>(n, n), n);
+}
+
+template <class Team, class T>
+GABBRO_INLINE void solve_member(Team team, const SlenderSvdBatch<T>& problems, int member, bool stores,
+                                T* room, RoomLayout layout) {
+  using device::detail::either;
+  using Value = device::Number<T>;
+  const TallForm form = TallForm::of(problems);
+  const int n = form.cols;
+  const auto A = device::column_major(room, form.rows, n, layout.ld);
+  const auto R = in_room(room + layout.second_matrix, n, n);
+  const auto VT = transposed(in_room(room + layout.second_matrix + room_ld(n) * n, n, form.right_vectors));
+  auto* const values = reinterpret_cast<device::RealPart<T>*>(room + layout.values);
+  T* const work = room + layout.work;
+
+  copy(team, in_batch(problems.A, member), either(form.is_transposed, transposed(A), A));
+  const auto scale = device::detail::scale_to_unit(team, transposed(A), values);
+  device::geqrf(team, A, work);
+  device::for_each_entry(team, n, n, [&](int i, int j) { R.set(i, j, i <= j ? A.get(i, j) : Value{}); });
+  device::ungqr(team, A.block(0, 0, form.rows, form.left_vectors), work, form.left_vectors);
+  const int info =
+      device::detail::decompose_tall(team, R, values, R.block(0, 0, n, form.left_vectors), VT, work);
+  device::detail::scale_back(team, scale, values, n);
+
+  const auto U_place = in_batch(problems.U, member);
+  const auto VT_place = in_batch(problems.VT, member);
+  const auto left_place = either(form.is_transposed, transposed(VT_place), U_place);
+  // Four columns of Q * U at a time, so that each load of Q serves them all.
+  constexpr int kTogether = 4;
+  GABBRO_KEEP_ROLLED
+  for (int i = team.rank(); i < (stores ? form.rows : 0); i += team.size()) {
+    GABBRO_KEEP_ROLLED
+    for (int first = 0; first < form.left_vectors; first += kTogether) {
+      Value sums[kTogether] = {};
+      for (int k = 0; k < n; ++k) {
+        const Value entry = A.get(i, k);
+        GABBRO_UNROLL
+        for (int c = 0; c < kTogether; ++c)
+          sums[c] = device::multiply_add(entry, R.get(k, device::smaller(first + c, n - 1)), sums[c]);
+      }
+      GABBRO_UNROLL
+      for (int c = 0; c < kTogether; ++c) {
+        if (first + c < n) left_place.set(i, first + c, sums[c]);
+      }
+    }
+  }
+  copy(team, VT.block(0, 0, VT.rows, stores ? n : 0),
+       either(form.is_transposed, transposed(U_place), VT_place));
   if (stores) store_values(team, problems, member, values, n, info);
 }
 

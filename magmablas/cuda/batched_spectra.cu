@@ -72,7 +72,8 @@ void launch_members(Queue& any_queue, const Problems<T>& problems) {
 
 #define GABBRO_INSTANTIATE(T)                                 \
   template void launch_members(Queue&, const EigenBatch<T>&); \
-  template void launch_members(Queue&, const SvdBatch<T>&);
+  template void launch_members(Queue&, const SvdBatch<T>&);   \
+  template void launch_members(Queue&, const SlenderSvdBatch<T>&);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 
 }  // namespace gabbro::cuda

@@ -364,6 +364,27 @@ TEST_P(KernelSpectra, MembersThatTakeSeveralWarps) {
     check(each, {}, {matrix_for(each, "rands"), matrix_for(each, "ones")});
 }
 
+TEST_P(KernelSpectra, SlenderMembers) {
+  for (const Shape shape : {Shape{64, 1}, {70, 5}, {3, 65}}) {
+    for (const char* jobs : {"SS", "NN", "SN", "NS", "OS", "SO"}) {
+      const Job each = job(Routine::gesvd, shape.rows, shape.cols, jobs[0], jobs[1]);
+      check(each, {}, jobs[0] == jobs[1] ? hard_matrices(each) : Members{matrix_for(each, "rands")});
+    }
+    const Job each = job(Routine::gesvd, shape.rows, shape.cols, 'S', 'S');
+    attempt_job(each, {}, [&] {
+      Members a;
+      for (const Index place : {Index{0}, shape.rows * shape.cols / 2, shape.rows * shape.cols - 1}) {
+        for (const double bad : {NAN, INFINITY}) {
+          for (const char* kind : {"rands", "zero"})
+            a.emplace_back(matrix_for(each, kind)).data()[place] = bad;
+        }
+      }
+      for (const Outcome& outcome : run(each, {}, a, Members(a.size(), identity(each.n))))
+        require_info(outcome.info, each.values());
+    });
+  }
+}
+
 class BatchedSpectra : public Spectra {};
 GABBRO_IN_EACH_PRECISION(BatchedSpectra);
 
