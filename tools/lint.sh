@@ -18,6 +18,7 @@ on_files() {
   git ls-files -z "${patterns[@]}" | xargs -0 --no-run-if-empty "${@:2}"
 }
 
+tools/check_layers.py
 on_files '*.h' '*.c' '*.hpp' '*.cpp' '*.cuh' '*.cu' -- clang-format-14 --dry-run --Werror
 on_files '*.sh' .ci/run -- shellcheck --external-sources --source-path=tools
 on_files '*.py' '*.pyi' -- "$build/linters/bin/ruff" check

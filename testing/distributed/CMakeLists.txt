@@ -1,5 +1,5 @@
 add_library(gabbro_grid_trials STATIC cases.cpp dealt_matrix.cpp peers.cpp trial.cpp)
-target_compile_options(gabbro_grid_trials PRIVATE -O2)
+target_compile_options(gabbro_grid_trials PRIVATE -fcx-limited-range)
 target_link_libraries(gabbro_grid_trials PUBLIC gabbro_harness Gabbro::mp PRIVATE $<$<BOOL:${GABBRO_CUDA}>:CUDA::cusolver>)
 
 set(programs ${PROJECT_BINARY_DIR}/testing)
@@ -33,6 +33,7 @@ if(GTest_FOUND)
     add_test(NAME grid.${rows}x${cols} COMMAND ${on_ranks} ${ranks} $<TARGET_FILE:gabbro_grid_test> ${rows} --gtest_brief=1)
     set_tests_properties(grid.${rows}x${cols} PROPERTIES TIMEOUT 600 ENVIRONMENT GABBRO_QUEUE_DELAYS=${ranks})
   endforeach()
+  set_tests_properties(grid.1x2 grid.2x2 PROPERTIES LABELS unit)  # they run under AddressSanitizer too
 endif()
 
 find_library(GABBRO_SCALAPACK NAMES scalapack-openmpi scalapack)

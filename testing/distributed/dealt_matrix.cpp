@@ -182,8 +182,9 @@ double DealtMatrix::largest(Diagonals part) const {
   return std::sqrt(over_ranks(all, MPI_DOUBLE, MPI_MAX));
 }
 
-Vector DealtMatrix::columns(Index begin, Index end) const {
-  Vector whole(rows_ * (end - begin));
+Vector DealtMatrix::columns(Index begin, Index end, Vector room) const {
+  Vector whole = std::move(room);
+  whole.assign(rows_ * (end - begin), 0);
   const Index first = std::ranges::lower_bound(col_at_, begin) - col_at_.begin();
   const Index count = std::ranges::lower_bound(col_at_, end) - col_at_.begin() - first;
   parallel_ranges(count, std::ssize(row_at_), [&](Index from, Index to) {

@@ -71,8 +71,8 @@ class DealtMatrix {
   double norm(Diagonals part = {}) const;
   double original_norm() const;
   double largest(Diagonals part) const;
-  /// Some whole columns, one after another.
-  Vector columns(Index begin, Index end) const;
+  /// Some whole columns, one after another, in `room`.
+  Vector columns(Index begin, Index end, Vector room = {}) const;
   /// Whether all but some entries are as they were.
   bool is_unchanged_beyond(Diagonals part) const;
   bool guards_hold() const { return is_unchanged_beyond(stored_); }

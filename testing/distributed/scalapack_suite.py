@@ -34,7 +34,9 @@ def run(program: Path, data: str, text: str, library: Path, backend: str) -> tup
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path)
-    parser.add_argument("--folder", type=Path, default=next(Path("/usr/lib").glob("*/scalapack/openmpi-tests"), None))
+    parser.add_argument(
+        "--folder", type=Path, default=next(Path("/usr/lib").glob("*/scalapack/openmpi-tests"), None)
+    )
     parser.add_argument("--backend", default="host")
     parser.add_argument("--precisions", default="sdcz")
     parser.add_argument("--programs", nargs="+", choices=PROGRAMS, default=list(PROGRAMS))
@@ -46,7 +48,9 @@ def main() -> int:
             text = (arguments.folder / f"{PROGRAMS[stem]}.dat").read_text()
             # The files test one triangle each, so half of the precisions take the other.
             if precision in "sz":
-                text = re.sub(r"^'([LU])'", lambda found: "'U'" if found[1] == "L" else "'L'", text, flags=re.MULTILINE)
+                text = re.sub(
+                    r"^'([LU])'", lambda found: "'U'" if found[1] == "L" else "'L'", text, flags=re.MULTILINE
+                )
             # ScaLAPACK 2.2.1's norm estimator can hang on 2 x 2 ranks, with or without this library.
             text = re.sub(r"^T(?=\s+\(T or F\))", "F", text, flags=re.MULTILINE)
             program = arguments.folder / f"x{precision}{stem}"

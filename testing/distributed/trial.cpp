@@ -140,7 +140,7 @@ class Trial {
   /// last.
   Vector reflect(const DealtMatrix& A, const Reflectors& where, const Vector& tau, bool adjoined,
                  Vector y) const {
-    constexpr Index kTogether = 128;
+    constexpr Index kTogether = 64;
     const bool forward = adjoined != where.go_up;
     Vector columns;
     Index fetched = -1;
@@ -148,7 +148,8 @@ class Trial {
       const Index k = forward ? step : where.count - 1 - step;
       const Index first = k / kTogether * kTogether;
       if (std::exchange(fetched, first) != first)
-        columns = A.columns(first + where.col, std::min(first + kTogether, where.count) + where.col);
+        columns = A.columns(first + where.col, std::min(first + kTogether, where.count) + where.col,
+                            std::move(columns));
       Number* const v = &columns[(k - first) * A.rows()];
       const Index one = k + where.row;
       const auto [begin, end] = where.go_up ? std::pair(Index{0}, one + 1) : std::pair(one, A.rows());

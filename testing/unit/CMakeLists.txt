@@ -4,7 +4,7 @@ target_link_libraries(gabbro_tests PRIVATE gabbro_internal gabbro_batched_calls 
 set_source_files_properties(refinement_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")
 # The time goes into the library and BLAS, and the tests compile much faster with little optimisation.
-target_compile_options(gabbro_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+target_compile_options(gabbro_tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
 
 # A process for each group, not for each test: starting CUDA takes longer than most tests do.
 set(GABBRO_SKIPPED_TESTS "" CACHE STRING "GoogleTest patterns, joined by colons, of the tests that CTest leaves out")
