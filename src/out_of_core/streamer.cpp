@@ -29,7 +29,9 @@ Streamer<T>::Streamer(const Contexts& contexts, Courier& courier, const Method<T
   // With less than the least, the pool's error says how much is missing.
   const Index whole = room_for_all(A_.rows(), A_.cols());
   const Index least = (1 + kChunkBuffers) * Room<T>::size_of(A_.rows(), 1);
-  const Index size = std::min(whole, std::max(available_elements<T>(contexts), least));
+  // Columns that cannot be factored in one go need the chunks' buffers, even if they would all fit.
+  const Index enough = most_columns_ < A_.cols() ? std::max(whole, least) : whole;
+  const Index size = std::min(enough, std::max(available_elements<T>(contexts), least));
   for (Context* context : contexts) rooms_.emplace_back(*context, size);
   if (!method.pivots.empty() && (size < whole || most_columns_ < A_.cols())) permuter_.emplace(A_.rows());
 }
