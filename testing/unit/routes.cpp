@@ -212,8 +212,7 @@ Call::Call(const Route& route, Precision precision, const Dense& a, const Dense&
       arguments_(route.options) {
   std::ranges::copy(input_.pivots, ipiv_.begin() + 1);
   Arguments& x = arguments_;
-  if (route.takes(&Arguments::ngpu))
-    settings().devices = std::max<Index>(x.ngpu, settings().devices.value_or(1));
+  if (route.takes(&Arguments::ngpu) && settings().devices.value_or(1) < x.ngpu) settings().devices = x.ngpu;
   x.precision = precision;
   x.m = static_cast<int>(a.rows());
   x.n = static_cast<int>(a.cols());
