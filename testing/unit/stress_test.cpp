@@ -114,5 +114,38 @@ TEST_F(Stress, EightThreadsCallAtOnce) {
   for (std::future<void>& thread : threads) thread.get();
 }
 
+[[noreturn]] void exit_with_work_in_flight() {
+  struct Client {
+    magma_queue_t queue = nullptr;
+    void* block = nullptr;
+
+    void solve_and_leave_work() const {
+      std::array<double, 2> system{4, 2};
+      int pivot = 0;
+      int info = 0;
+      if (magma_dgesv(1, 1, system.data(), 1, &pivot, &system[1], 1, &info) != 0 || system[1] != 0.5)
+        std::_Exit(1);
+      for (int pass = 0; pass < 20; ++pass) magma_memset_async(block, pass, 1 << 24, queue);
+    }
+    ~Client() {
+      solve_and_leave_work();
+      magma_finalize();
+    }
+  };
+  // Made after the library starts, so that CUDA is still there when it is destroyed.
+  magma_init();
+  settings().min_size = 0;
+  static Client client;
+  magma_queue_create(0, &client.queue);
+  magma_malloc(&client.block, 1 << 24);
+  client.solve_and_leave_work();
+  std::exit(0);
+}
+
+TEST(Exit, IsCleanFromAStaticDestructorWithWorkInFlight) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, not a fork of this one.
+  EXPECT_EXIT(exit_with_work_in_flight(), ::testing::ExitedWithCode(0), "^$");
+}
+
 }  // namespace
 }  // namespace gabbro::testing::unit
