@@ -19,15 +19,18 @@ struct Input {
 
   Input(int place, const char* called, const gabbro_stack_t* array)
       : position(place), name(called), stack(array) {
-    check(stack != nullptr && stack->ndim >= 2 && stack->shape != nullptr && stack->strides != nullptr,
-          "has fewer than two axes");
+    if (stack == nullptr || stack->ndim < 2 || stack->shape == nullptr || stack->strides == nullptr)
+      reject("has fewer than two axes");
     const std::span shape(stack->shape, static_cast<std::size_t>(stack->ndim));
     check(std::ranges::min(shape) >= 0, "has an axis of negative length");
     check(stack->data != nullptr || std::ranges::min(shape) == 0, "has no data");
   }
 
+  [[noreturn]] void reject(const char* fault) const {
+    throw Error(-position, "argument " + std::to_string(position) + ", " + name + ", " + fault);
+  }
   void check(bool valid, const char* fault) const {
-    if (!valid) throw Error(-position, "argument " + std::to_string(position) + ", " + name + ", " + fault);
+    if (!valid) reject(fault);
   }
 
   /// Counted from the last. Those that it lacks have length 1.

@@ -108,6 +108,7 @@ Options read_options(const std::string& name, const std::vector<std::string>& wo
 
 std::vector<GridCase> cases_of(const Options& options, gabbro_mp_grid_t grid) {
   std::vector<GridCase> cases;
+  cases.reserve(options.sweep);
   for (Index k = 0; k < options.sweep; ++k)
     cases.push_back(GridCase::drawn(options.pattern.seed + k, grid, std::max<Index>(1, options.sizes[0][0])));
   if (options.sweep > 0) return cases;

@@ -27,8 +27,8 @@ class Chains {
   void fill(float factor) {
     factor_ = factor;
     const auto entries = [&](const auto& entry) {
-      std::vector<float> all;
-      for (Index k = 0; k < Index{n_} * n_ * count_; ++k) all.push_back(entry(k % n_, k / n_ % n_));
+      std::vector<float> all(Index{n_} * n_ * count_);
+      for (Index k = 0; k < std::ssize(all); ++k) all[k] = entry(k % n_, k / n_ % n_);
       return all;
     };
     const auto upload = [](const std::vector<float>& values, float* to) {
@@ -44,8 +44,8 @@ class Chains {
     for (int member = 0; member < count_ && !is_packed; ++member)
       magma_ssetmatrix(n_, n_, a.data(), n_, A_ + member * stride_, ld_, nullptr);
     upload(entries([&](Index i, Index j) { return i == j ? 4.0F : 0.0F; }), other_.data());
-    std::vector<float> sums;
-    for (Index k = 0; k < Index{n_} * count_; ++k) sums.push_back(k % n_ == 0 || k % n_ == n_ - 1 ? 3 : 4);
+    std::vector<float> sums(Index{n_} * count_);
+    for (Index k = 0; k < std::ssize(sums); ++k) sums[k] = k % n_ == 0 || k % n_ == n_ - 1 ? 3 : 4;
     upload(sums, results_.data());
   }
 
