@@ -26,7 +26,7 @@ class Routine(NamedTuple):
 ROUTINES = {
     "dgetrf": Routine(2 / 3, 43.5e12, 33.5e-9, True, 2),
     "dpotrf": Routine(1 / 3, 48.7e12, 11e-9, False, 0),
-    "dgeqrf": Routine(4 / 3, 43e12, 61e-9, True, 2),
+    "dgeqrf": Routine(4 / 3, 44.6e12, 61e-9, True, 2),
 }
 
 
