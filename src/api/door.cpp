@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdio>
-#include <new>
 #include <string>
 
 namespace gabbro {
@@ -25,17 +24,7 @@ void reject_argument(int position, const char* name, long long value) {
 }
 
 magma_int_t report_exception(const char* routine) noexcept {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return report(routine, error.code(), error.what());
-  } catch (const std::bad_alloc&) {
-    return report(routine, MAGMA_ERR_HOST_ALLOC, "out of host memory");
-  } catch (const std::exception& error) {
-    return report(routine, MAGMA_ERR_UNKNOWN, error.what());
-  } catch (...) {
-    return report(routine, MAGMA_ERR_UNKNOWN, "unknown failure");
-  }
+  return with_current_failure([&](int code, const char* cause) { return report(routine, code, cause); });
 }
 
 const char* last_error() noexcept { return last_cause.data(); }

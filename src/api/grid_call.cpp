@@ -95,10 +95,8 @@ GridCall::Placed GridCall::place(const char* name, const Submatrix& given, Index
     require(value >= least && value <= most, position, named("desc", field_name).c_str(), value);
     return value;
   };
-  // The bound keeps a round of blocks within 64 bits.
-  constexpr Index kLargest = Index{1} << 40;
-  const Index all_rows = field("->rows", layout.rows, 0, kLargest);
-  const Index all_cols = field("->cols", layout.cols, 0, kLargest);
+  const Index all_rows = field("->rows", layout.rows, 0, kLargestDealtSize);
+  const Index all_cols = field("->cols", layout.cols, 0, kLargestDealtSize);
   const Index row_block = field("->row_block", layout.row_block, 1, INT64_MAX);
   const Index col_block = field("->col_block", layout.col_block, 1, INT64_MAX);
   field("->first_row", layout.first_row, 0, grid.rows - 1);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/view.hpp"
+#include "magma_types.h"
 
 namespace gabbro {
 
@@ -16,12 +17,12 @@ struct CyclicLayout {
     return owners == 1 ? CyclicLayout{} : CyclicLayout{block, owners};
   }
 
-  [[nodiscard]] GABBRO_ANYWHERE int owner_of(Index index) const {
+  [[nodiscard]] GABBRO_HOST_DEVICE int owner_of(Index index) const {
     return static_cast<int>(index / block % owners);
   }
 
   /// How many of the indices below `end` are the owner's.
-  [[nodiscard]] GABBRO_ANYWHERE Index count(int owner, Index end) const {
+  [[nodiscard]] GABBRO_HOST_DEVICE Index count(int owner, Index end) const {
     const Index round = block * owners;
     const Index last = end % round - owner * block;
     return end / round * block + (last < 0 ? 0 : last < block ? last : block);
@@ -54,18 +55,18 @@ struct Holding {
   /// The place in the layout of the range's index 0.
   Index shift = 0;
 
-  [[nodiscard]] GABBRO_ANYWHERE int owner_of(Index index) const {
+  [[nodiscard]] GABBRO_HOST_DEVICE int owner_of(Index index) const {
     return layout.owners == 1 ? 0 : layout.owner_of(shift + index);
   }
-  [[nodiscard]] GABBRO_ANYWHERE bool holds(Index index) const { return owner_of(index) == owner; }
+  [[nodiscard]] GABBRO_HOST_DEVICE bool holds(Index index) const { return owner_of(index) == owner; }
 
   /// How many of the indices below `end` are held, which is where `end` is kept if it is.
-  [[nodiscard]] GABBRO_ANYWHERE Index below(Index end) const {
+  [[nodiscard]] GABBRO_HOST_DEVICE Index below(Index end) const {
     return layout.owners == 1 ? end : layout.count(owner, shift + end) - layout.count(owner, shift);
   }
 
   /// The index that is kept at a place.
-  [[nodiscard]] GABBRO_ANYWHERE Index operator[](Index place) const {
+  [[nodiscard]] GABBRO_HOST_DEVICE Index operator[](Index place) const {
     if (layout.owners == 1) return place;
     place += layout.count(owner, shift);
     return (place / layout.block * layout.owners + owner) * layout.block + place % layout.block - shift;

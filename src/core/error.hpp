@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -19,6 +20,21 @@ class Error : public std::runtime_error {
  private:
   int code_;
 };
+
+/// In a catch block: returns use(code, cause) for what was thrown. It allocates nothing itself.
+auto with_current_failure(const auto& use) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return use(error.code(), error.what());
+  } catch (const std::bad_alloc&) {
+    return use(MAGMA_ERR_HOST_ALLOC, "out of host memory");
+  } catch (const std::exception& error) {
+    return use(MAGMA_ERR_UNKNOWN, error.what());
+  } catch (...) {
+    return use(MAGMA_ERR_UNKNOWN, "unknown failure");
+  }
+}
 
 /// Narrows a size for a library that takes 32-bit ones.
 inline int narrow(Index value) {

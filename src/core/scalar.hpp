@@ -5,12 +5,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#ifdef __CUDACC__
-#define GABBRO_ANYWHERE __host__ __device__
-#else
-#define GABBRO_ANYWHERE
-#endif
-
 namespace gabbro {
 
 /// Sizes and offsets are 64-bit inside the library and narrowed only at a vendor call.

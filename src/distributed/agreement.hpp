@@ -2,7 +2,6 @@
 
 #include <array>
 #include <exception>
-#include <new>
 #include <string>
 
 #include "core/error.hpp"
@@ -41,12 +40,8 @@ class Agreement {
   static Error as_error(const std::exception_ptr& failure) {
     try {
       std::rethrow_exception(failure);
-    } catch (const Error& error) {
-      return error;
-    } catch (const std::bad_alloc&) {
-      return {MAGMA_ERR_HOST_ALLOC, "out of host memory"};
-    } catch (const std::exception& error) {
-      return {MAGMA_ERR_UNKNOWN, error.what()};
+    } catch (...) {
+      return with_current_failure([](int code, const char* cause) { return Error(code, cause); });
     }
   }
 

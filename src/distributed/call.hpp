@@ -26,6 +26,9 @@ enum class Routine : std::uint8_t {
   kMixedGesv
 };
 
+/// The most rows or columns of a descriptor, which keeps a round of blocks within 64 bits.
+constexpr Index kLargestDealtSize = Index{1} << 40;
+
 struct Submatrix {
   const void* local = nullptr;
   Index row = 1;

@@ -43,7 +43,7 @@ class Substitution {
     const RefinementOperations<T>& ops = refinement_operations<T>();
     Queue& queue = mover_.queue();
     const Matrix<T> A = apply(which.op, factors_);
-    const Triangle triangle = which.op == Transposition::kNone ? which.triangle : opposite(which.triangle);
+    const Triangle triangle = which.view<T>(factors_.local).triangle;
     const bool forward = triangle == Triangle::kLower;
     // What this rank's entries of A have still to add to its rows of X.
     const Matrix<T> owed = laid_in(owed_, A.rows, X.cols());

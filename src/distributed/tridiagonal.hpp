@@ -98,10 +98,9 @@ class GridTridiagonal {
     const Matrix<T> C = lower_form(triangle_, A_(rest, rest));
     // The transpose of a Hermitian product is its conjugate.
     const auto own_rows = [&](MatrixView<T> all, const Axis& axis, MatrixView<T> room) {
-      const Matrix<T> own = laid_in(is_lower() ? room : conjugated(room), axis, pairs.size());
-      const MatrixView<T> source = all(rest, pairs);
-      mover_.move(whole(is_lower() ? source : conjugated(source)), own);
-      return UpdateOperand<T>{own.local};
+      const Matrix<T> own = laid_in(room, axis, pairs.size());
+      mover_.move(whole(all(rest, pairs)), own);
+      return UpdateOperand<T>{is_lower() ? own.local : conjugated(own.local)};
     };
     staircase_.subtract({own_rows(Z_, C.rows, left_), own_rows(swapped_, C.cols, right_), false}, C,
                         C.cols.all());

@@ -47,11 +47,10 @@ bool take_device(int& device, int rank_on_machine) {
 
 /// None if the arguments are no layout.
 std::optional<Holding> holding_of(Index count, Index block, int place, int first, int owners) {
-  constexpr Index kLargest = Index{1} << 40;
-  if (count < 0 || count > kLargest || block < 1 || std::min(place, first) < 0 ||
+  if (count < 0 || count > kLargestDealtSize || block < 1 || std::min(place, first) < 0 ||
       std::max(place, first) >= owners)
     return std::nullopt;
-  block = std::min(block, kLargest);
+  block = std::min(block, kLargestDealtSize);
   return Holding{CyclicLayout::of(block, owners), place, first * block};
 }
 
@@ -71,7 +70,7 @@ std::unique_ptr<gabbro_mp_grid> make_grid(MPI_Comm comm, Grid shape, bool allows
   });
   std::array<Index, 2> least{can_use_nccl, transport == TransportChoice::kNccl ? 0 : 1};
   take_least_in(comm, least);
-  [[maybe_unused]] const bool may = least[0] == 1;
+  const bool may = least[0] == 1;
   const bool must = least[1] == 0;
   if (must && !may)
     throw Error(MAGMA_ERR_ILLEGAL_VALUE,
