@@ -31,8 +31,12 @@ void check(cudaError_t status, int out_of_memory) {
 
 void check(cublasStatus_t status, int out_of_memory) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw Error(status == CUBLAS_STATUS_ALLOC_FAILED ? out_of_memory : MAGMA_ERR_UNKNOWN,
-              std::string("cuBLAS: ") + cublasGetStatusString(status));
+  // Short of memory, cublasCreate may say that CUDA did not start, and a routine only that it failed.
+  const bool lacks_memory = status == CUBLAS_STATUS_ALLOC_FAILED || status == CUBLAS_STATUS_NOT_INITIALIZED;
+  std::string cause = std::string("cuBLAS: ") + cublasGetStatusString(status);
+  if (std::size_t free = 0, total = 0; succeeded(cudaMemGetInfo(&free, &total)))
+    cause += ", with " + std::to_string(free >> 20) + " MiB of device memory free";
+  throw Error(lacks_memory ? out_of_memory : MAGMA_ERR_UNKNOWN, cause);
 }
 
 int gpu_count() {

@@ -3,6 +3,9 @@ add_executable(gabbro_tests ${sources})
 target_link_libraries(gabbro_tests PRIVATE gabbro_internal gabbro_batched_calls gabbro_device_kinds gabbro_spectra_calls gabbro_testing GTest::gtest_main)
 set_source_files_properties(refinement_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")
+# allocation_watch.cpp stands between the library and these.
+target_link_options(gabbro_tests PRIVATE LINKER:--wrap=posix_memalign,--wrap=free
+  LINKER:--wrap=cudaMalloc,--wrap=cudaFree,--wrap=cudaHostAlloc,--wrap=cudaFreeHost)
 # The time goes into the library and BLAS, and the tests compile much faster with little optimisation.
 target_compile_options(gabbro_tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
 
@@ -25,4 +28,6 @@ gabbro_add_test(large "Large*")
 gabbro_add_test(refinement "Refine*")
 gabbro_add_test(batched "Batched*")
 gabbro_add_test(inverses "Inverse*")
-gabbro_add_test(rest "-Inverse*:Batched*:Owners*:Qr*:Refine*:Kernel*:Lu*:Cholesky*:Large*")
+gabbro_add_test(alone "Alone*")
+set_tests_properties(alone PROPERTIES RUN_SERIAL ${GABBRO_CUDA})
+gabbro_add_test(rest "-Alone*:Inverse*:Batched*:Owners*:Qr*:Refine*:Kernel*:Lu*:Cholesky*:Large*")

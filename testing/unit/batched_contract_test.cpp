@@ -1,7 +1,5 @@
 // What the batched routines promise besides their results: checks, waits, order and limits.
 
-#include <malloc.h>
-
 #include <map>
 #include <thread>
 
@@ -312,38 +310,6 @@ TEST(BatchedLimits, OffsetsPast32Bits) {
       copies.require_solution(filled(n, 1, 0.5));
     }
   }
-}
-
-TEST(BatchedLimits, MemoryLevelsOffOverManyQueues) {
-  Copies<double> copies(potrf, identity(40), filled(40, 1, 1), 1);
-  const auto in_use = [] {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    if (on_cuda()) magma_mem_info(&free, &total);
-    return std::array{static_cast<Index>(mallinfo2().uordblks), static_cast<Index>(total - free)};
-  };
-  // A leak shows in every stretch of rounds; the allocator's caches and other users of the GPU disturb only
-  // some.
-  const int rounds = on_cuda() ? 1000 : 100;
-  constexpr int kSmallestBlock = 32;
-  std::array<int, 2> level_stretches{};
-  for (int stretch = 0; stretch < 10; ++stretch) {
-    const std::array<Index, 2> before = in_use();
-    for (int round = 0; round < rounds; ++round) {
-      const runtime_test::OwnedQueue queue = runtime_test::new_queue();
-      copies.call.queue = queue.get();
-      for (const Routine routine : {potrf, potrs}) {
-        copies.call.routine = routine;
-        ASSERT_EQ(batched::invoke(copies.call), 0);
-      }
-      magma_queue_sync(queue.get());
-    }
-    for (const int kind : {0, 1})
-      level_stretches.at(kind) += in_use().at(kind) - before.at(kind) < rounds * kSmallestBlock / 2 ? 1 : 0;
-  }
-  EXPECT_GE(level_stretches[0], 3) << "on the host";
-  EXPECT_GE(level_stretches[1], 3) << "on the device";
-  copies.require_solution(filled(40, 1, 1));
 }
 
 TEST(BatchedOrder, ACallFollowsTheWorkOnItsQueueAndOnTheDefaultStream) {

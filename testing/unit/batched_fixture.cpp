@@ -70,6 +70,18 @@ std::vector<Variant> variants(std::initializer_list<Routine> routines) {
   return all;
 }
 
+Member member_from(Precision precision, const Variant& variant, const Dense& a, const Dense& b) {
+  if (only_factors(variant.routine)) return {a};
+  if (factors(variant.routine)) return {a, b};
+  if (variant.routine == potrs) return {lapack_cholesky(precision, a, triangle_of(variant)).packed, b};
+  // Without its pivots this is the factorisation of some other matrix, which serves as well.
+  Reference lu = lapack_lu(precision, a);
+  return {lu.packed,
+          variant.routine == getri ? filled(a.rows(), a.rows(), NAN) : b,
+          {},
+          variant.pivoting ? lu.pivots : Pivots()};
+}
+
 void* Arrays::hold(const void* values, std::size_t bytes) {
   void* block = nullptr;
   require_info(pinned_ ? magma_malloc_pinned(&block, bytes) : magma_malloc(&block, bytes), 0);
@@ -302,18 +314,6 @@ void BatchedRun::require_all_right() {
   for (Index member = 0; member < call.count; ++member) require_right(member);
 }
 
-Member BatchedFixture::member_from(const Variant& variant, const Dense& a, const Dense& b) {
-  if (only_factors(variant.routine)) return {a};
-  if (factors(variant.routine)) return {a, b};
-  if (variant.routine == potrs) return {lapack_cholesky(GetParam(), a, triangle_of(variant)).packed, b};
-  // Without its pivots this is the factorisation of some other matrix, which serves as well.
-  Reference lu = lapack_lu(GetParam(), a);
-  return {lu.packed,
-          variant.routine == getri ? filled(a.rows(), a.rows(), NAN) : b,
-          {},
-          variant.pivoting ? lu.pivots : Pivots()};
-}
-
 Member BatchedFixture::member_for(const Variant& variant, BatchShape shape) {
   const auto [m, n, k] = shape;
   const auto operand = [&](char trans, Index rows, Index cols) {
@@ -337,7 +337,7 @@ Member BatchedFixture::member_for(const Variant& variant, BatchShape shape) {
     case herk:
       return {operand(variant.trans, n, k), {}, random(n, n)};
     default:
-      return member_from(variant,
+      return member_from(GetParam(), variant,
                          is_cholesky(variant.routine) ? positive_definite(n)
                          : variant.pivoting           ? random(n, n)
                                                       : dominant(n, n),

@@ -24,6 +24,9 @@ struct Member {
   Pivots pivots{};
 };
 
+/// The member for a routine whose matrix, before any factorisation, is `a`.
+Member member_from(Precision precision, const Variant& variant, const Dense& a, const Dense& b);
+
 /// Arrays of pointers and integers, in device or pinned memory.
 class Arrays {
  public:
@@ -131,8 +134,6 @@ class BatchedFixture : public EachPrecision {
  protected:
   /// A member that the routine takes without trouble. Those that want a square one ignore m.
   Member member_for(const Variant& variant, BatchShape shape);
-  /// The member for a routine whose matrix, before any factorisation, is `a`.
-  Member member_from(const Variant& variant, const Dense& a, const Dense& b);
   std::vector<Member> members_for(const Variant& variant, BatchShape shape, Index count);
 
   void attempt_run(const Variant& variant, const std::vector<Member>& members,

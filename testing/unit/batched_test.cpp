@@ -54,7 +54,7 @@ class Batched : public BatchedFixture {
                         const std::function<void(const Member&, int)>& check) {
     constexpr Index kPlace = 2;
     std::vector<Member> members = members_for(variant, {odd.rows(), odd.cols(), 2}, 5);
-    members[kPlace] = member_from(variant, odd, random(odd.rows(), 2));
+    members[kPlace] = member_from(GetParam(), variant, odd, random(odd.rows(), 2));
     attempt_run(variant, members, [&](BatchedRun& run) {
       run.run();
       run.collect();
@@ -83,7 +83,7 @@ class Batched : public BatchedFixture {
   void expect_solutions(const Variant& variant, const std::vector<std::array<Dense, 3>>& systems) {
     std::vector<Member> members;
     members.reserve(systems.size());
-    for (const auto& [a, b, x] : systems) members.push_back(member_from(variant, a, b));
+    for (const auto& [a, b, x] : systems) members.push_back(member_from(GetParam(), variant, a, b));
     attempt_run(variant, members, [&](BatchedRun& run) {
       run.run();
       run.require_all_right();
@@ -205,7 +205,8 @@ TEST_P(Batched, SingularLu) {
   expect_lu(filled(3, 3, 1), 2, from_rows({{1, 1, 1}, {1, 0, 0}, {1, 0, 0}}), {1, 2, 3});
   for (const Dense& a : {filled(2, 2, 0), from_rows({{0, 1}, {0, 0}})}) expect_lu(a, 1, a, {1, 2});
   for (const Variant& variant : variants({getrf, gesv})) {
-    attempt_run(variant, std::vector(3, member_from(variant, filled(3, 3, 0.8909F), random(3, 1))),
+    attempt_run(variant,
+                std::vector(3, member_from(GetParam(), variant, filled(3, 3, 0.8909F), random(3, 1))),
                 [](BatchedRun& run) {
                   run.run();
                   run.collect();

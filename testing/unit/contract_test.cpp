@@ -1,7 +1,5 @@
 // What every factorisation and solve promises beside the right answer.
 
-#include <malloc.h>
-
 #include <chrono>
 #include <future>
 #include <latch>
@@ -203,26 +201,6 @@ TEST(StreamOrder, AHostMemoryCallFollowsTheCurrentDeviceWhereverItRuns) {
   settings().min_size = 0;
   factor_behind_a_transfer(2, 2);
   settings() = saved;
-}
-
-TEST(MemoryLevel, StaysLevelOverRoundsOfANewQueueAndASolve) {
-  const auto in_use = [] {
-    const MemoryInfo device = on_cuda() ? backend().memory_info() : MemoryInfo{};
-    return static_cast<Index>(mallinfo2().uordblks + device.total_bytes - device.free_bytes);
-  };
-  constexpr Index kRounds = 100;
-  Index least_growth = std::numeric_limits<Index>::max();
-  for (int window = 0; window < 4; ++window) {  // A leak shows in every window; other processes do not.
-    const Index before = in_use();
-    for (Index round = 0; round < kRounds; ++round) {
-      const runtime_test::OwnedQueue queue = runtime_test::new_queue();
-      Call call(route_named(round % 2 == 0 ? "posv lower" : "gesv"), Precision::d, filled(1, 1, 4),
-                filled(1, 1, 2), Layout::kTight);
-      ASSERT_EQ(call.run(), 0);
-    }
-    least_growth = std::min(least_growth, in_use() - before);
-  }
-  EXPECT_LT(least_growth, 16 * kRounds);  // The smallest block of the heap takes 32 bytes.
 }
 
 [[noreturn]] void solve_from_threads_and_exit() {

@@ -1,241 +1,277 @@
-#include "drawn_call.hpp"
+// Chooses a family, and draws the calls on one matrix.
 
-#include <climits>
-#include <memory>
-
-#include "gabbro/gabbro.h"
-#include "qr_checks.hpp"
+#include "draw.hpp"
 #include "routes.hpp"
 
 namespace gabbro::testing::unit {
 namespace {
 
-using Operand = std::shared_ptr<GuardedMatrix>;
-
-class Draw {
- public:
-  Draw(std::uint64_t seed, Index largest)
-      : random_(seed), largest_(largest), entries_{(2 * random_() + 1) >> 16 | 1} {}
-
-  DrawnCall call() {
-    const Index family = pick(10);
-    DrawnCall drawn = family < 5    ? route()
-                      : family == 5 ? qr()
-                      : family == 6 ? least_squares()
-                      : family == 7 ? inverse()
-                      : family == 8 ? product_with_q()
-                                    : refined_solve();
-    drawn.label =
-        text(static_cast<char>(precision_), drawn.label, notes_, " layout=", static_cast<int>(layout_));
-    if (!drawn.require_unchanged) {
-      drawn.require_unchanged = [operands = operands_] {
-        for (const Operand& each : operands) each->require_unchanged();
-      };
-    }
-    return drawn;
-  }
-
- private:
-  Index pick(Index count) { return static_cast<Index>(random_() % static_cast<std::uint64_t>(count)); }
-  Index size() { return 1 + pick(pick(6) == 0 ? std::min<Index>(4, largest_) : largest_); }
-  Place any_place() { return pick(2) == 0 ? Place::kHost : Place::kDevice; }
-
-  Dense matrix(std::initializer_list<const char*> kinds, Index rows, Index cols, bool hermitian = false) {
-    const char* const kind = kinds.begin()[pick(std::ssize(kinds))];
-    notes_ += text(' ', kind, ' ', Shape{rows, cols});
-    const MatrixSpec spec{.name = kind, .cond = 100, .hermitian = hermitian};
-    return with_scalar(precision_,
-                       [&]<class T>(T) { return widened(generate_matrix<T>(spec, rows, cols, entries_)); });
-  }
-  Dense general(Index rows, Index cols) {
-    return matrix({"rand", "rands", "randn", "svd_geo", "svd_cluster0", "rands_small", "rands_large"}, rows,
-                  cols);
-  }
-  Dense well_conditioned(Index rows, Index cols) {
-    return matrix({"svd_geo", "svd_arith", "svd_cluster1"}, rows, cols);
-  }
-  Dense positive_definite(Index order) {
-    return matrix({"poev_geo", "poev_cluster1", "poev_arith_large"}, order, order, true);
-  }
-
-  Operand hold(const Dense& values, Place place, Part part = Part::kAll) {
-    return operands_.emplace_back(std::make_shared<GuardedMatrix>(precision_, values, place, layout_, part));
-  }
-  [[nodiscard]] Dense rounded(const Dense& a) const {
-    return GuardedMatrix(precision_, a, Place::kHost, Layout::kTight).read();
-  }
-
-  /// A check that two matrices are within so many roundoffs of the second's norm.
-  [[nodiscard]] auto near(Index roundoffs) const {
-    return [tolerance = static_cast<double>(roundoffs) * unit_roundoff(precision_)](const Dense& actual,
-                                                                                    const Dense& expected) {
-      const double error = frobenius_norm(actual - expected);
-      require_that(error <= tolerance * frobenius_norm(expected), "off by ", error / frobenius_norm(expected),
-                   ", more than ", tolerance);
-    };
-  }
-  [[nodiscard]] magma_trans_t transposition(bool adjoined) const {
-    return !adjoined ? MagmaNoTrans : is_complex(precision_) ? MagmaConjTrans : MagmaTrans;
-  }
-
-  DrawnCall route() {
-    const Route& chosen = all_routes()[pick(std::ssize(all_routes()))];
-    const Index n = size();
-    const Index m = chosen.task == Task::kFactor && chosen.method != Method::kCholesky ? size() : n;
-    const Dense a = chosen.method == Method::kCholesky ? positive_definite(n)
-                    : chosen.method == Method::kLu     ? general(m, n)
-                                                       : matrix({"rands_dominant", "randn_dominant"}, m, n);
-    const auto call = std::make_shared<Call>(chosen, precision_, a, matrix({"rands"}, m, size()), layout_);
-    return {chosen.name, [=] { return call->run(); }, [=] { call->require_results(); },
-            [=] { call->require_unchanged(); }};
-  }
-
-  DrawnCall qr() {
-    const auto m = static_cast<int>(size());
-    const auto n = static_cast<int>(size());
-    const Index form = pick(3);
-    const Dense a = pick(4) == 0 ? matrix({"ones", "jordan", "identity"}, m, n)
-                                 : matrix({"rand", "randn", "svd_geo"}, m, n);
-    const Operand A = hold(a, form == 0 ? Place::kDevice : Place::kHost);
-    const Operand tau = hold(Dense(std::min(m, n), 1), Place::kHost);
-    const auto run = [=, precision = precision_] {
-      Dense work(n, 1);
-      const AnyPointer room{work.data()};
-      int info = 0;
-      return form == 0   ? call_for(precision, GABBRO_SDCZ(magma_, geqrf2_gpu), m, n, A->data(), A->ld(),
-                                    tau->data(), &info)
-             : form == 1 ? call_for(precision, GABBRO_SDCZ(magma_, geqrf), m, n, A->data(), A->ld(),
-                                    tau->data(), room, n, &info)
-                         : call_for(precision, GABBRO_SDCZ(magma_, geqrf_m), 3, m, n, A->data(), A->ld(),
-                                    tau->data(), room, n, &info);
-    };
-    return {std::array{"geqrf2_gpu", "geqrf", "geqrf_m"}.at(form), run,
-            [=, k = std::min(m, n), require_near = near(30 + 2 * Index{n})] {
-              const Reflectors found{A->read(), tau->read()};
-              const Dense q = lapack_q(found, k);
-              require_near(q * only(Part::kUpper, leading_block(found.packed, k, n)), a);
-              require_near(conjugate_transpose(q) * q, identity(k));
-            }};
-  }
-
-  DrawnCall product_with_q() {
-    const auto m = static_cast<int>(size());
-    const auto n = static_cast<int>(size());
-    const bool from_left = pick(2) == 0;
-    const bool adjoined = pick(2) == 0;
-    const int order = from_left ? m : n;
-    const auto k = static_cast<int>(1 + pick(order));
-    const Reflectors exact = lapack_qr(matrix({"rands"}, order, k));
-    const Reflectors given{rounded(exact.packed), rounded(exact.tau)};
-    const Dense c = matrix({"rands"}, m, n);
-    const Operand A = hold(given.packed, Place::kHost);
-    const Operand tau = hold(given.tau, Place::kHost);
-    const Operand C = hold(c, Place::kHost);
-    const auto run = [=, precision = precision_, trans = transposition(adjoined)] {
-      Dense work(m + n, 1);
-      int info = 0;
-      return call_for(precision, GABBRO_ORTHOGONAL(mqr), from_left ? MagmaLeft : MagmaRight, trans, m, n, k,
-                      A->data(), A->ld(), tau->data(), C->data(), C->ld(), AnyPointer{work.data()}, m + n,
-                      &info);
-    };
-    return {text("unmqr left=", from_left, " adjoint=", adjoined), run,
-            [=, require_near = near(30 + 2 * Index{k})] {
-              const Dense q = adjoined ? conjugate_transpose(lapack_q(given, order)) : lapack_q(given, order);
-              require_near(C->read(), from_left ? q * c : c * q);
-            }};
-  }
-
-  DrawnCall least_squares() {
-    const auto m = static_cast<int>(size());
-    const auto n = static_cast<int>(size());
-    const auto nrhs = static_cast<int>(size());
-    const bool adjoined = pick(2) == 0;
-    const Place place = any_place();
-    const Dense a = well_conditioned(m, n);
-    const Dense b = matrix({"rands"}, std::max(m, n), nrhs);
-    const Operand A = hold(a, place);
-    const Operand B = hold(b, place);
-    const auto run = [=, precision = precision_, trans = transposition(adjoined)] {
-      const int length = 2 * (m + n + nrhs);
-      Dense work(length, 1);
-      const AnyPointer room{work.data()};
-      int info = 0;
-      return place == Place::kHost ? call_for(precision, GABBRO_SDCZ(magma_, gels), trans, m, n, nrhs,
-                                              A->data(), A->ld(), B->data(), B->ld(), room, length, &info)
-                                   : call_for(precision, GABBRO_SDCZ(magma_, gels_gpu), trans, m, n, nrhs,
-                                              A->data(), A->ld(), B->data(), B->ld(), room, length, &info);
-    };
-    // With a residual, the error grows as the square of the condition number.
-    return {text(place == Place::kHost ? "gels" : "gels_gpu", " adjoint=", adjoined), run,
-            [=, require_near = near(Index{30} * 100 * 100)] {
-              const Index unknowns = adjoined ? m : n;
-              require_near(leading_block(B->read(), unknowns, nrhs),
-                           leading_block(lapack_least_squares(a, adjoined ? 'C' : 'N', b), unknowns, nrhs));
-            }};
-  }
-
-  DrawnCall inverse() {
-    const auto n = static_cast<int>(size());
-    const Part part = std::array{Part::kAll, Part::kLower, Part::kUpper}.at(pick(3));
-    const Place place = part == Part::kAll ? Place::kDevice : any_place();
-    const Dense a =
-        part == Part::kAll ? well_conditioned(n, n) : matrix({"poev_geo", "poev_arith"}, n, n, true);
-    const Reference factors =
-        part == Part::kAll ? lapack_lu(precision_, a) : lapack_cholesky(precision_, a, part);
-    const Operand A = hold(factors.packed, place, part);
-    const auto run = [=, precision = precision_, pivots = factors.pivots]() mutable {
-      const magma_uplo_t uplo = part == Part::kLower ? MagmaLower : MagmaUpper;
-      int info = 0;
-      return part == Part::kAll ? call_for(precision, GABBRO_SDCZ(magma_, getri_gpu), n, A->data(), A->ld(),
-                                           pivots.data(), AnyPointer{}, INT_MAX, &info)
-             : place == Place::kHost
-                 ? call_for(precision, GABBRO_SDCZ(magma_, potri), uplo, n, A->data(), A->ld(), &info)
-                 : call_for(precision, GABBRO_SDCZ(magma_, potri_gpu), uplo, n, A->data(), A->ld(), &info);
-    };
-    return {text("inverse part=", static_cast<int>(part), " place=", static_cast<int>(place)), run,
-            [=, require_near = near(100 * (30 + Index{n}))] {
-              const Dense expected =
-                  lapack_lu_solve(Precision::z, lapack_lu(Precision::z, a), 'N', identity(n));
-              require_near(A->read(), only(part, expected));
-            }};
-  }
-
-  DrawnCall refined_solve() {
-    precision_ = is_complex(precision_) ? Precision::z : Precision::d;
-    const auto n = static_cast<int>(size());
-    const auto nrhs = static_cast<int>(1 + pick(3));
-    const Index form = pick(3);
-    const Dense a = form == 0 ? general(n, n) : positive_definite(n);
-    const Dense b = matrix({"rands"}, n, nrhs);
-    const Operand A = hold(a, any_place(), std::array{Part::kAll, Part::kLower, Part::kUpper}.at(form));
-    const Operand B = hold(b, any_place());
-    const Operand X = hold(Dense(n, nrhs), any_place());
-    const auto run = [=, precision = precision_] {
-      return call_for(precision, gabbro_dsolve, gabbro_dsolve, gabbro_zsolve, gabbro_zsolve,
-                      std::array{MagmaFull, MagmaLower, MagmaUpper}.at(form), n, nrhs, A->data(), A->ld(),
-                      B->data(), B->ld(), X->data(), X->ld(), nullptr);
-    };
-    return {text("solve form=", form), run, [=, precision = precision_] {
-              A->require_unchanged();
-              B->require_unchanged();
-              // Pivoting alone bounds the error by norms, not entry by entry.
-              const Dense x = X->read();
-              const Dense scale = filled(n, n, 1) * (magnitudes(a) * magnitudes(x));
-              require_close("A X", a * x, b, scale, 2 * Index{n}, precision);
-            }};
-  }
-
-  std::mt19937_64 random_;
-  Index largest_;
-  Seed entries_;
-  Precision precision_ = static_cast<Precision>("sdcz"[pick(4)]);
-  Layout layout_ = static_cast<Layout>(pick(3));
-  std::string notes_;
-  std::vector<Operand> operands_;
-};
+/// An LQ factorisation is stored as the adjoint of its adjoint's QR factorisation.
+Dense adjoined_if(bool adjoined, const Dense& a) { return adjoined ? conjugate_transpose(a) : a; }
 
 }  // namespace
 
 DrawnCall draw_call(std::uint64_t seed, Index largest) { return Draw(seed, largest).call(); }
+
+DrawnCall Draw::call() {
+  constexpr std::array kOthers{&Draw::qr,
+                               &Draw::product_with_q,
+                               &Draw::explicit_q,
+                               &Draw::least_squares,
+                               &Draw::inverse,
+                               &Draw::triangle_function,
+                               &Draw::refined_solve,
+                               &Draw::magma_refined_solve,
+                               &Draw::batched_square,
+                               &Draw::batched_square,
+                               &Draw::batched_qr,
+                               &Draw::batched_solve,
+                               &Draw::batched_spectrum,
+                               &Draw::stack_solve,
+                               &Draw::stack_decomposition};
+  DrawnCall drawn = pick(3) == 0 ? route() : (this->*kOthers.at(pick(kOthers.size())))();
+  drawn.label =
+      text(static_cast<char>(precision_), drawn.label, notes_, " layout=", static_cast<int>(layout_));
+  if (!drawn.require_unchanged) {
+    drawn.require_unchanged = [checks = unchanged_] {
+      for (const auto& check : checks) check();
+    };
+  }
+  return drawn;
+}
+
+DrawnCall Draw::route() {
+  const Route& chosen = all_routes()[pick(std::ssize(all_routes()))];
+  const Index n = size();
+  const Index m = chosen.task == Task::kFactor && chosen.method != Method::kCholesky ? size() : n;
+  const Dense a = chosen.method == Method::kCholesky ? positive_definite(n)
+                  : chosen.method == Method::kLu     ? general(m, n)
+                                                     : dominant(m, n);
+  const auto call = std::make_shared<Call>(chosen, precision_, a, matrix({"rands"}, m, size()), layout_);
+  return {chosen.name, [=] { return call->run(); }, [=] { call->require_results(); },
+          [=] { call->require_unchanged(); }, chosen.takes_parts()};
+}
+
+DrawnCall Draw::qr() {
+  const auto m = static_cast<int>(size());
+  const auto n = static_cast<int>(size());
+  const Index form = pick(5);
+  const bool is_lq = form >= 3;
+  const Dense a = any_rank(m, n);
+  const Operand A = hold(a, form % 4 == 0 ? Place::kDevice : Place::kHost);
+  const Operand tau = hold(Dense(std::min(m, n), 1), Place::kHost);
+  const auto run = [=, precision = precision_] {
+    const int length = is_lq ? m : n;
+    Dense work(length, 1);
+    int info = 0;
+    const auto with_work = [&](auto... routines) {
+      return call_for(precision, routines..., m, n, A->data(), A->ld(), tau->data(), AnyPointer{work.data()},
+                      length, &info);
+    };
+    return form == 0   ? call_for(precision, GABBRO_SDCZ(magma_, geqrf2_gpu), m, n, A->data(), A->ld(),
+                                  tau->data(), &info)
+           : form == 1 ? with_work(GABBRO_SDCZ(magma_, geqrf))
+           : form == 2 ? with_work(GABBRO_SDCZ(magma_, geqrf_m), 3)
+           : form == 3 ? with_work(GABBRO_SDCZ(magma_, gelqf))
+                       : with_work(GABBRO_SDCZ(magma_, gelqf_gpu));
+  };
+  return {std::array{"geqrf2_gpu", "geqrf", "geqrf_m", "gelqf", "gelqf_gpu"}.at(form), run,
+          [=, judge = judge()] {
+            judge.require_qr(adjoined_if(is_lq, a), {adjoined_if(is_lq, A->read()), tau->read()}, n);
+          }};
+}
+
+DrawnCall Draw::product_with_q() {
+  const auto m = static_cast<int>(size());
+  const auto n = static_cast<int>(size());
+  const bool from_left = pick(2) == 0;
+  const bool adjoined = pick(2) == 0;
+  const Index form = pick(3);
+  const bool is_lq = form == 2;
+  const Place place = form == 0 ? Place::kDevice : Place::kHost;
+  const int order = from_left ? m : n;
+  const auto k = static_cast<int>(1 + pick(order));
+  const Reflectors given = reflectors(order, k);
+  const Dense c = matrix({"rands"}, m, n);
+  const Operand A = hold(adjoined_if(is_lq, given.packed), place);
+  const Operand tau = hold(given.tau, Place::kHost);
+  const Operand C = hold(c, place);
+  const auto run = [=, precision = precision_, trans = transposition(adjoined)] {
+    Dense work(m + n, 1);
+    int info = 0;
+    const auto multiply = [&](auto in_s, auto in_d, auto in_c, auto in_z, auto... rest) {
+      return call_for(precision, in_s, in_d, in_c, in_z, from_left ? MagmaLeft : MagmaRight, trans, m, n, k,
+                      A->data(), A->ld(), tau->data(), C->data(), C->ld(), AnyPointer{work.data()}, m + n,
+                      rest..., &info);
+    };
+    return form == 0   ? multiply(GABBRO_ORTHOGONAL(mqr_gpu), AnyPointer{}, 1)
+           : form == 1 ? multiply(GABBRO_ORTHOGONAL(mqr))
+                       : multiply(GABBRO_ORTHOGONAL(mlq));
+  };
+  return {
+      text(std::array{"unmqr_gpu", "unmqr", "unmlq"}.at(form), " left=", from_left, " adjoint=", adjoined),
+      run, [=, judge = judge()] {
+        const Dense q = adjoined_if(adjoined != is_lq, lapack_q(given, order));
+        judge.require_near(C->read(), from_left ? q * c : c * q, 30 + 2 * Index{k});
+      }};
+}
+
+DrawnCall Draw::explicit_q() {
+  const auto m = static_cast<int>(size());
+  const auto n = static_cast<int>(1 + pick(m));
+  const auto k = static_cast<int>(1 + pick(n));
+  const Index form = pick(3);
+  const bool is_lq = form == 2;
+  Reflectors given = reflectors(m, n);
+  given.tau = leading_block(given.tau, k, 1);
+  const Operand A = hold(adjoined_if(is_lq, given.packed), form == 0 ? Place::kDevice : Place::kHost);
+  const Operand tau = hold(given.tau, Place::kHost);
+  const auto run = [=, precision = precision_] {
+    Dense work(m, 1);
+    int info = 0;
+    return form == 0 ? call_for(precision, GABBRO_ORTHOGONAL(gqr_gpu), m, n, k, A->data(), A->ld(),
+                                tau->data(), AnyPointer{}, 1, &info)
+           : form == 1
+               ? call_for(precision, GABBRO_ORTHOGONAL(gqr2), m, n, k, A->data(), A->ld(), tau->data(), &info)
+               : call_for(precision, GABBRO_ORTHOGONAL(glq), n, m, k, A->data(), A->ld(), tau->data(),
+                          AnyPointer{work.data()}, m, &info);
+  };
+  return {text(std::array{"ungqr_gpu", "ungqr2", "unglq"}.at(form), " k=", k), run, [=, judge = judge()] {
+            judge.require_near(adjoined_if(is_lq, A->read()), lapack_q(given, n), 30 + 2 * Index{k});
+          }};
+}
+
+DrawnCall Draw::least_squares() {
+  const auto m = static_cast<int>(size());
+  const auto n = static_cast<int>(size());
+  const auto nrhs = static_cast<int>(size());
+  const bool adjoined = pick(2) == 0;
+  const Place place = any_place();
+  const Dense a = well_conditioned(m, n);
+  const Dense b = matrix({"rands"}, std::max(m, n), nrhs);
+  const Operand A = hold(a, place);
+  const Operand B = hold(b, place);
+  const auto run = [=, precision = precision_, trans = transposition(adjoined)] {
+    const int length = 2 * (m + n + nrhs);
+    Dense work(length, 1);
+    const AnyPointer room{work.data()};
+    int info = 0;
+    return place == Place::kHost ? call_for(precision, GABBRO_SDCZ(magma_, gels), trans, m, n, nrhs,
+                                            A->data(), A->ld(), B->data(), B->ld(), room, length, &info)
+                                 : call_for(precision, GABBRO_SDCZ(magma_, gels_gpu), trans, m, n, nrhs,
+                                            A->data(), A->ld(), B->data(), B->ld(), room, length, &info);
+  };
+  return {text(place == Place::kHost ? "gels" : "gels_gpu", " adjoint=", adjoined), run,
+          [=, judge = judge()] { judge.require_least_squares(a, adjoined, b, B->read()); }};
+}
+
+DrawnCall Draw::inverse() {
+  const auto n = static_cast<int>(size());
+  const Part part = any_part();
+  const Place place = part == Part::kAll ? Place::kDevice : any_place();
+  const Dense a =
+      part == Part::kAll ? well_conditioned(n, n) : matrix({"poev_geo", "poev_arith"}, n, n, true);
+  const Reference factors =
+      part == Part::kAll ? lapack_lu(precision_, a) : lapack_cholesky(precision_, a, part);
+  const Operand A = hold(factors.packed, place, part);
+  const auto run = [=, precision = precision_, pivots = factors.pivots]() mutable {
+    const magma_uplo_t uplo = uplo_of(part);
+    int info = 0;
+    return part == Part::kAll ? call_for(precision, GABBRO_SDCZ(magma_, getri_gpu), n, A->data(), A->ld(),
+                                         pivots.data(), AnyPointer{}, INT_MAX, &info)
+           : place == Place::kHost
+               ? call_for(precision, GABBRO_SDCZ(magma_, potri), uplo, n, A->data(), A->ld(), &info)
+               : call_for(precision, GABBRO_SDCZ(magma_, potri_gpu), uplo, n, A->data(), A->ld(), &info);
+  };
+  return {text("inverse part=", static_cast<int>(part), " place=", static_cast<int>(place)), run,
+          [=, judge = judge()] { judge.require_inverse(a, A->read(), part); }};
+}
+
+DrawnCall Draw::triangle_function() {
+  const auto n = static_cast<int>(size());
+  const Part part = any_triangle();
+  const Index form = pick(4);
+  const Dense t = lapack_cholesky(precision_, matrix({"poev_geo", "poev_arith"}, n, n, true), part).packed;
+  const Operand A = hold(t, form % 2 == 0 ? Place::kDevice : Place::kHost, part);
+  const auto run = [=, precision = precision_, uplo = uplo_of(part)] {
+    int info = 0;
+    const auto apply = [&](auto... leading) {
+      return call_for(precision, leading..., n, A->data(), A->ld(), &info);
+    };
+    return form == 0   ? apply(GABBRO_SDCZ(magma_, trtri_gpu), uplo, MagmaNonUnit)
+           : form == 1 ? apply(GABBRO_SDCZ(magma_, trtri), uplo, MagmaNonUnit)
+           : form == 2 ? apply(GABBRO_SDCZ(magma_, lauum_gpu), uplo)
+                       : apply(GABBRO_SDCZ(magma_, lauum), uplo);
+  };
+  return {
+      text(std::array{"trtri_gpu", "trtri", "lauum_gpu", "lauum"}.at(form), " part=", static_cast<int>(part)),
+      run, [=, judge = judge()] {
+        if (form < 2) return judge.require_inverse(t, A->read(), part);
+        const Dense upper = adjoined_if(part == Part::kLower, t);
+        judge.require_near(A->read(), only(part, upper * conjugate_transpose(upper)), 30 + Index{n});
+      }};
+}
+
+DrawnCall Draw::refined_solve() {
+  precision_ = is_complex(precision_) ? Precision::z : Precision::d;
+  const auto n = static_cast<int>(size());
+  const auto nrhs = static_cast<int>(1 + pick(3));
+  const Part part = any_part();
+  const Dense a = part == Part::kAll ? general(n, n) : positive_definite(n);
+  const Dense b = matrix({"rands"}, n, nrhs);
+  const Operand A = hold(a, any_place(), part);
+  const Operand B = hold(b, any_place());
+  const Operand X = hold(Dense(n, nrhs), any_place());
+  const auto run = [=, precision = precision_] {
+    return call_for(precision, gabbro_dsolve, gabbro_dsolve, gabbro_zsolve, gabbro_zsolve, uplo_of(part), n,
+                    nrhs, A->data(), A->ld(), B->data(), B->ld(), X->data(), X->ld(), nullptr);
+  };
+  return {text("solve part=", static_cast<int>(part)), run, [=, judge = judge()] {
+            A->require_unchanged();
+            B->require_unchanged();
+            judge.require_solution(a, b, X->read());
+          }};
+}
+
+DrawnCall Draw::magma_refined_solve() {
+  const Index form = pick(5);
+  precision_ = is_complex(precision_) && form < 2 ? Precision::z : Precision::d;
+  const auto n = static_cast<int>(size());
+  const auto nrhs = static_cast<int>(1 + pick(3));
+  const Part part = form == 1 || form == 4 ? any_triangle() : Part::kAll;
+  const bool transposes = part == Part::kAll && pick(2) == 0;
+  const Dense a = part == Part::kAll ? general(n, n) : positive_definite(n);
+  const Dense b = matrix({"rands"}, n, nrhs);
+  const Operand A = hold(a, Place::kDevice, part);
+  const Operand B = hold(b, Place::kDevice);
+  const Operand X = hold(Dense(n, nrhs), Place::kDevice);
+  const auto iterations = std::make_shared<int>();
+  const auto run = [=, is_real = precision_ == Precision::d] {
+    Pivots pivots(n);
+    int info = 0;
+    const auto general = [&](auto routine) {
+      return routine(transposes ? MagmaTrans : MagmaNoTrans, n, nrhs, A->data(), A->ld(), pivots.data(),
+                     nullptr, B->data(), B->ld(), X->data(), X->ld(), nullptr, nullptr, iterations.get(),
+                     &info);
+    };
+    const auto definite = [&](auto routine, auto... work) {
+      return routine(uplo_of(part), n, nrhs, A->data(), A->ld(), B->data(), B->ld(), X->data(), X->ld(),
+                     work..., iterations.get(), &info);
+    };
+    if (form == 0) return is_real ? general(magma_dsgesv_gpu) : general(magma_zcgesv_gpu);
+    if (form == 1)
+      return is_real ? definite(magma_dsposv_gpu, nullptr, nullptr)
+                     : definite(magma_zcposv_gpu, nullptr, nullptr);
+    return form == 4 ? definite(magma_dshposv_gpu)
+                     : general(form == 2 ? magma_dsgesv_iteref_gpu : magma_dhgesv_iteref_gpu);
+  };
+  return {text(" mixed ", std::array{"gesv", "posv", "sgesv_iteref", "hgesv_iteref", "shposv"}.at(form),
+               " part=", static_cast<int>(part), " transposed=", transposes),
+          run, [=, judge = judge()] {
+            if (*iterations >= 0) A->require_unchanged();
+            B->require_unchanged();
+            judge.require_solution(transposes ? transpose(a) : a, b, X->read());
+          }};
+}
 
 }  // namespace gabbro::testing::unit

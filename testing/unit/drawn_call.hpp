@@ -17,6 +17,8 @@ struct DrawnCall {
   std::function<int()> run;
   std::function<void()> require_right;
   std::function<void()> require_unchanged{};
+  /// Whether `run` itself allocates the test's operands, and so cannot be denied memory.
+  bool allocates_operands = false;
 };
 
 /// No size is above `largest`. It needs three devices, and any thread may call it.
