@@ -50,15 +50,9 @@ void swap_rows(MatrixView<T> B, const magma_int_t* pivots, bool undo) {
 template <Scalar T>
 int getrf(MatrixView<T> A, magma_int_t* pivots) {
   if (is_small(A)) return device::getrf(kTeam, in_kernel(A), pivots);
-  const auto [panel, rest] = A.all_cols().split_after(A.rows());
-  const MatrixView<T> left = A.cols(panel);
-  const Index info = cpu::fill_pivots_as<int>(
-      std::span(pivots, pivots == nullptr ? 0 : left.cols()), [&](std::span<int> swaps) {
-        return cpu::factor_lu_panel(left, swaps.empty() ? nullptr : swaps.data(), 1);
-      });
-  swap_rows(A.cols(rest), pivots, false);
-  trsm(lower(left, Diagonal::kUnit), A.cols(rest));
-  return static_cast<int>(info);
+  const std::span wanted(pivots, pivots == nullptr ? 0 : std::min(A.rows(), A.cols()));
+  return static_cast<int>(
+      cpu::fill_pivots_as<int>(wanted, [&](std::span<int> swaps) { return cpu::factor_lu(A, swaps); }));
 }
 
 template <Scalar T>

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "magmablas/host/blas.hpp"
 #include "magmablas/host/panel_steps.hpp"
 #include "magmablas/host/panel_tuning.hpp"
 #include "magmablas/host/thread_team.hpp"
@@ -187,7 +188,19 @@ Index factor_lu_panel(MatrixView<T> A, int* pivots, Index offset) {
       threads, [&](Member member, auto seat) { return LuMember<T>(A, pivots, offset, member, seat).run(); });
 }
 
-#define GABBRO_INSTANTIATE(T) template Index factor_lu_panel<T>(MatrixView<T>, int*, Index);
+template <Scalar T>
+Index factor_lu(MatrixView<T> A, std::span<int> pivots) {
+  const auto [steps, beyond] = A.all_cols().split_after(A.rows());
+  const Index info = factor_lu_panel(A.cols(steps), pivots.empty() ? nullptr : pivots.data(), 0);
+  if (!pivots.empty()) swap_rows(A.cols(beyond), pivots.data(), steps);
+  substitute(lower(A(steps, steps), Diagonal::kUnit), A(steps, beyond));
+  for (int& pivot : pivots) ++pivot;
+  return info;
+}
+
+#define GABBRO_INSTANTIATE(T)                                    \
+  template Index factor_lu_panel<T>(MatrixView<T>, int*, Index); \
+  template Index factor_lu<T>(MatrixView<T>, std::span<int>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 
 }  // namespace gabbro::cpu

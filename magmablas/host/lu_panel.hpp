@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/view.hpp"
 
 namespace gabbro::cpu {
@@ -9,5 +11,9 @@ namespace gabbro::cpu {
 /// panel.
 template <Scalar T>
 Index factor_lu_panel(MatrixView<T> A, int* pivots, Index offset);
+
+/// The same for any shape, with LAPACK's pivots; if they are empty, no rows are swapped.
+template <Scalar T>
+Index factor_lu(MatrixView<T> A, std::span<int> pivots);
 
 }  // namespace gabbro::cpu

@@ -91,13 +91,7 @@ Index factor_lu_by_size(MatrixView<T> A, std::span<int> pivots) {
     return device::getrf(device::Thread{}, for_loops(A), swaps);
   const SerialIfThreaded serial(A.rows() * A.cols());
   if (swaps != nullptr && try_openblas(A, pivots)) return 0;
-
-  const auto [steps, beyond] = A.all_cols().split_after(A.rows());
-  const Index info = factor_lu_panel(A.cols(steps), swaps, 0);
-  if (swaps != nullptr) swap_rows(A.cols(beyond), swaps, steps);
-  substitute(lower(A(steps, steps), Diagonal::kUnit), A(steps, beyond));
-  for (int& pivot : pivots) ++pivot;
-  return info;
+  return factor_lu(A, pivots);
 }
 
 }  // namespace

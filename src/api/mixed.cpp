@@ -143,8 +143,8 @@ magma_int_t getrs(const char* routine, magma_trans_t trans, MatrixView<Single<T>
       order.host(i, 0) = narrow(given(i, 0));
     }
     context.critical().copy<int>(order.host, order.device);
-    ScaledSolve<Single<T>>::of_lu(op, factors, order.device.data())
-        .run(context.critical(), B, X, steps::Write::kReplace,
+    ScaledSolve::of_lu(op, order.device.data())
+        .run(context.critical(), factors, B, X, steps::Write::kReplace,
              context.matrix<Single<T>>(Memory::kDevice, n, B.cols()),
              context.matrix<double>(Memory::kDevice, B.cols(), 1).data());
   });

@@ -7,12 +7,6 @@
 
 namespace gabbro {
 
-/// L, where A = L * L^H, given A's Cholesky factor in one triangle.
-template <Scalar T>
-TriangularView<T> lower_factor(Triangle triangle, ConstView<T> factor) {
-  return triangle == Triangle::kLower ? lower(factor) : adjoint(upper(factor));
-}
-
 /// Queues B = inverse(A) * B, given A's Cholesky factor in one triangle.
 template <Scalar T>
 void solve_cholesky(Queue& queue, Triangle triangle, ConstView<T> factor, MatrixView<T> B) {

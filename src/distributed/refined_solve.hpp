@@ -31,12 +31,12 @@ class GridRefinedSolve {
     if (lu_.run() != 0) return {.converged = false};
     compose_swaps(pivots_, 0, false, std::span(order_.host.data(), n_));
     queue_.copy<int>(order_.host, order_.device);
+    const ScaledSolve scaled = ScaledSolve::of_lu(Transposition::kNone, order_.device.data(),
+                                                  {row_scales_.device.data()}, {col_scales_.device.data()});
     const Correction<T> correct = [&](ConstView<T> R, MatrixView<T> Z, steps::Write write) {
       const MatrixView<S> work = work_.cols(R.all_cols());
-      ops_.run(queue_, steps::Normalize{R, {row_scales_.device.data()}, {order_.device.data()}, work, gains_},
-               R.cols());
-      for (const FactorSolve& one : lu_solves(Transposition::kNone)) substitution_.solve(one, work);
-      ops_.run(queue_, steps::Restore{work, Z, write, {}, {col_scales_.device.data()}, {gains_}}, R.cols());
+      const auto substitute = [&](const FactorSolve& one) { substitution_.solve(one, work); };
+      scaled.run_with(queue_, substitute, R, Z, write, work, gains_);
     };
 
     Refinement result;

@@ -136,12 +136,11 @@ class Ladder {
 
   template <Scalar F>
   Correction<T> solve_with(ConstView<F> factors, MatrixView<F> work) {
-    const ScaledSolve<F> solve =
-        system_.triangle
-            ? ScaledSolve<F>::of_cholesky(*system_.triangle, factors, {row_scales_})
-            : ScaledSolve<F>::of_lu(system_.op, factors, order_.device.data(), {row_scales_}, {col_scales_});
-    return [this, solve, work](ConstView<T> B, MatrixView<T> X, steps::Write write) {
-      solve.run(queue_, B, X, write, work.cols(B.all_cols()), gains_);
+    const ScaledSolve solve =
+        system_.triangle ? ScaledSolve::of_cholesky(*system_.triangle, {row_scales_})
+                         : ScaledSolve::of_lu(system_.op, order_.device.data(), {row_scales_}, {col_scales_});
+    return [this, solve, factors, work](ConstView<T> B, MatrixView<T> X, steps::Write write) {
+      solve.run(queue_, factors, B, X, write, work.cols(B.all_cols()), gains_);
     };
   }
 
