@@ -80,145 +80,87 @@ magma_int_t getri(const BatchedCall::Entry& entry, SizeArgument n, MatrixArgumen
 }  // namespace
 }  // namespace gabbro
 
-#define GABBRO_DEFINE_GETRF(p, T)                                                                           \
-  magma_int_t magma_##p##getrf_batched(magma_int_t m, magma_int_t n, T** dA_array, magma_int_t ldda,        \
-                                       magma_int_t** ipiv_array, magma_int_t* info_array,                   \
-                                       magma_int_t batchCount, magma_queue_t queue) {                       \
-    return gabbro::getrf<T>(GABBRO_ENTRY(kBatched), m, n, {dA_array, ldda}, ipiv_array, info_array);        \
-  }                                                                                                         \
-  magma_int_t magma_##p##getrf_nopiv_batched(magma_int_t m, magma_int_t n, T** dA_array, magma_int_t ldda,  \
-                                             magma_int_t* info_array, magma_int_t batchCount,               \
-                                             magma_queue_t queue) {                                         \
-    return gabbro::getrf<T>(GABBRO_ENTRY(kBatched), m, n, {dA_array, ldda}, {}, info_array);                \
-  }                                                                                                         \
-  magma_int_t magma_##p##getrf_batched_strided(                                                             \
-      magma_int_t m, magma_int_t n, T* dA, magma_int_t ldda, int64_t strideA, magma_int_t* dipiv,           \
-      int64_t stride_ipiv, magma_int_t* info_array, magma_int_t batchCount, magma_queue_t queue) {          \
-    return gabbro::getrf<T>(GABBRO_ENTRY(kStrided), m, n, {dA, ldda, strideA}, {dipiv, stride_ipiv},        \
-                            info_array);                                                                    \
-  }                                                                                                         \
-  magma_int_t magma_##p##getrf_nopiv_batched_strided(magma_int_t m, magma_int_t n, T* dA, magma_int_t ldda, \
-                                                     int64_t strideA, magma_int_t* info_array,              \
-                                                     magma_int_t batchCount, magma_queue_t queue) {         \
-    return gabbro::getrf<T>(GABBRO_ENTRY(kStrided), m, n, {dA, ldda, strideA}, {}, info_array);             \
-  }                                                                                                         \
-  magma_int_t magma_##p##getrf_vbatched(magma_int_t* m, magma_int_t* n, T** dA_array, magma_int_t* ldda,    \
-                                        magma_int_t** ipiv_array, magma_int_t* info_array,                  \
-                                        magma_int_t batchCount, magma_queue_t queue) {                      \
-    return gabbro::getrf<T>(GABBRO_ENTRY(kVbatched), m, n, {dA_array, ldda}, ipiv_array, info_array);       \
-  }                                                                                                         \
-  magma_int_t magma_##p##getrf_nopiv_vbatched(magma_int_t* m, magma_int_t* n, T** dA_array,                 \
-                                              magma_int_t* ldda, magma_int_t* info_array,                   \
-                                              magma_int_t batchCount, magma_queue_t queue) {                \
-    return gabbro::getrf<T>(GABBRO_ENTRY(kVbatched), m, n, {dA_array, ldda}, {}, info_array);               \
-  }                                                                                                         \
-  magma_int_t magma_##p##getrf_vbatched_max_nocheck_work(                                                   \
-      magma_int_t* m, magma_int_t* n, magma_int_t max_m, magma_int_t max_n, magma_int_t /*max_minmn*/,      \
-      magma_int_t /*max_mxn*/, T** dA_array, magma_int_t* ldda, magma_int_t** ipiv_array,                   \
-      magma_int_t* info_array, void* /*device_work*/, magma_int_t* lwork, magma_int_t batchCount,           \
-      magma_queue_t queue) {                                                                                \
-    if (gabbro::answer_query(lwork)) return MAGMA_SUCCESS;                                                  \
-    return gabbro::getrf<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), {m, max_m}, {n, max_n}, {dA_array, ldda},    \
-                            ipiv_array, info_array);                                                        \
-  }
+using namespace gabbro;
+using I = magma_int_t;
+using Q = magma_queue_t;
 
-#define GABBRO_DEFINE_GETRS(p, T)                                                                            \
-  magma_int_t magma_##p##getrs_batched(magma_trans_t trans, magma_int_t n, magma_int_t nrhs, T** dA_array,   \
-                                       magma_int_t ldda, magma_int_t** ipiv_array, T** dB_array,             \
-                                       magma_int_t lddb, magma_int_t batchCount, magma_queue_t queue) {      \
-    return gabbro::getrs<T>(GABBRO_ENTRY(kBatched), trans, n, nrhs, {dA_array, ldda}, ipiv_array,            \
-                            {dB_array, lddb});                                                               \
-  }                                                                                                          \
-  magma_int_t magma_##p##getrs_nopiv_batched(                                                                \
-      magma_trans_t trans, magma_int_t n, magma_int_t nrhs, T** dA_array, magma_int_t ldda, T** dB_array,    \
-      magma_int_t lddb, magma_int_t* /*info_array*/, magma_int_t batchCount, magma_queue_t queue) {          \
-    return gabbro::getrs<T>(GABBRO_ENTRY(kBatched), trans, n, nrhs, {dA_array, ldda}, {}, {dB_array, lddb}); \
-  }                                                                                                          \
-  magma_int_t magma_##p##getrs_batched_strided(                                                              \
-      magma_trans_t trans, magma_int_t n, magma_int_t nrhs, const T* dA, magma_int_t ldda, int64_t strideA,  \
-      const magma_int_t* dipiv, int64_t stride_ipiv, T* dB, magma_int_t lddb, int64_t strideB,               \
-      magma_int_t batchCount, magma_queue_t queue) {                                                         \
-    return gabbro::getrs<T>(GABBRO_ENTRY(kStrided), trans, n, nrhs, {dA, ldda, strideA},                     \
-                            {dipiv, stride_ipiv}, {dB, lddb, strideB});                                      \
-  }                                                                                                          \
-  magma_int_t magma_##p##getrs_nopiv_batched_strided(                                                        \
-      magma_trans_t trans, magma_int_t n, magma_int_t nrhs, const T* dA, magma_int_t ldda, int64_t strideA,  \
-      T* dB, magma_int_t lddb, int64_t strideB, magma_int_t batchCount, magma_queue_t queue) {               \
-    return gabbro::getrs<T>(GABBRO_ENTRY(kStrided), trans, n, nrhs, {dA, ldda, strideA}, {},                 \
-                            {dB, lddb, strideB});                                                            \
-  }                                                                                                          \
-  magma_int_t magma_##p##getrs_vbatched(magma_trans_t trans, magma_int_t* n, magma_int_t* nrhs,              \
-                                        T** dA_array, magma_int_t* ldda, magma_int_t** ipiv_array,           \
-                                        T** dB_array, magma_int_t* lddb, magma_int_t batchCount,             \
-                                        magma_queue_t queue) {                                               \
-    return gabbro::getrs<T>(GABBRO_ENTRY(kVbatched), trans, n, nrhs, {dA_array, ldda}, ipiv_array,           \
-                            {dB_array, lddb});                                                               \
-  }                                                                                                          \
-  magma_int_t magma_##p##getrs_vbatched_max_nocheck(                                                         \
-      magma_trans_t trans, magma_int_t* n, magma_int_t* nrhs, T** dA_array, magma_int_t* ldda,               \
-      magma_int_t** ipiv_array, T** dB_array, magma_int_t* lddb, magma_int_t batchCount, magma_int_t max_n,  \
-      magma_int_t max_nrhs, magma_queue_t queue) {                                                           \
-    return gabbro::getrs<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), trans, {n, max_n}, {nrhs, max_nrhs},          \
-                            {dA_array, ldda}, ipiv_array, {dB_array, lddb});                                 \
-  }
+// clang-format off
+#define GABBRO_DEFINE_GETRF(p, T) \
+  I magma_##p##getrf_batched(I m, I n, T** dA_array, I ldda, I** ipiv_array, I* info_array, I batchCount, Q queue) { \
+    return getrf<T>(GABBRO_ENTRY(kBatched), m, n, {dA_array, ldda}, ipiv_array, info_array); } \
+  I magma_##p##getrf_nopiv_batched(I m, I n, T** dA_array, I ldda, I* info_array, I batchCount, Q queue) { \
+    return getrf<T>(GABBRO_ENTRY(kBatched), m, n, {dA_array, ldda}, {}, info_array); } \
+  I magma_##p##getrf_batched_strided(I m, I n, T* dA, I ldda, int64_t strideA, I* dipiv, int64_t stride_ipiv, \
+      I* info_array, I batchCount, Q queue) { \
+    return getrf<T>(GABBRO_ENTRY(kStrided), m, n, {dA, ldda, strideA}, {dipiv, stride_ipiv}, info_array); } \
+  I magma_##p##getrf_nopiv_batched_strided(I m, I n, T* dA, I ldda, int64_t strideA, I* info_array, I batchCount, \
+      Q queue) { \
+    return getrf<T>(GABBRO_ENTRY(kStrided), m, n, {dA, ldda, strideA}, {}, info_array); } \
+  I magma_##p##getrf_vbatched(I* m, I* n, T** dA_array, I* ldda, I** ipiv_array, I* info_array, I batchCount, \
+      Q queue) { \
+    return getrf<T>(GABBRO_ENTRY(kVbatched), m, n, {dA_array, ldda}, ipiv_array, info_array); } \
+  I magma_##p##getrf_nopiv_vbatched(I* m, I* n, T** dA_array, I* ldda, I* info_array, I batchCount, Q queue) { \
+    return getrf<T>(GABBRO_ENTRY(kVbatched), m, n, {dA_array, ldda}, {}, info_array); } \
+  I magma_##p##getrf_vbatched_max_nocheck_work(I* m, I* n, I max_m, I max_n, I /*max_minmn*/, I /*max_mxn*/, \
+      T** dA_array, I* ldda, I** ipiv_array, I* info_array, void* /*device_work*/, I* lwork, I batchCount, \
+      Q queue) { \
+    if (answer_query(lwork)) return MAGMA_SUCCESS; \
+    return getrf<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), {m, max_m}, {n, max_n}, {dA_array, ldda}, ipiv_array, \
+        info_array); }
 
-#define GABBRO_DEFINE_GESV(p, T)                                                                             \
-  magma_int_t magma_##p##gesv_batched(magma_int_t n, magma_int_t nrhs, T** dA_array, magma_int_t ldda,       \
-                                      magma_int_t** ipiv_array, T** dB_array, magma_int_t lddb,              \
-                                      magma_int_t* info_array, magma_int_t batchCount,                       \
-                                      magma_queue_t queue) {                                                 \
-    return gabbro::gesv<T>(GABBRO_ENTRY(kBatched), n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb},  \
-                           info_array);                                                                      \
-  }                                                                                                          \
-  magma_int_t magma_##p##gesv_nopiv_batched(magma_int_t n, magma_int_t nrhs, T** dA_array, magma_int_t ldda, \
-                                            T** dB_array, magma_int_t lddb, magma_int_t* info_array,         \
-                                            magma_int_t batchCount, magma_queue_t queue) {                   \
-    return gabbro::gesv<T>(GABBRO_ENTRY(kBatched), n, nrhs, {dA_array, ldda}, {}, {dB_array, lddb},          \
-                           info_array);                                                                      \
-  }                                                                                                          \
-  magma_int_t magma_##p##gesv_batched_strided(                                                               \
-      magma_int_t n, magma_int_t nrhs, T* dA, magma_int_t ldda, int64_t strideA, magma_int_t* dipiv,         \
-      int64_t stride_ipiv, T* dB, magma_int_t lddb, int64_t strideB, magma_int_t* info_array,                \
-      magma_int_t batchCount, magma_queue_t queue) {                                                         \
-    return gabbro::gesv<T>(GABBRO_ENTRY(kStrided), n, nrhs, {dA, ldda, strideA}, {dipiv, stride_ipiv},       \
-                           {dB, lddb, strideB}, info_array);                                                 \
-  }                                                                                                          \
-  magma_int_t magma_##p##gesv_nopiv_batched_strided(                                                         \
-      magma_int_t n, magma_int_t nrhs, T* dA, magma_int_t ldda, int64_t strideA, T* dB, magma_int_t lddb,    \
-      int64_t strideB, magma_int_t* info_array, magma_int_t batchCount, magma_queue_t queue) {               \
-    return gabbro::gesv<T>(GABBRO_ENTRY(kStrided), n, nrhs, {dA, ldda, strideA}, {}, {dB, lddb, strideB},    \
-                           info_array);                                                                      \
-  }                                                                                                          \
-  magma_int_t magma_##p##gesv_vbatched(magma_int_t* n, magma_int_t* nrhs, T** dA_array, magma_int_t* ldda,   \
-                                       magma_int_t** ipiv_array, T** dB_array, magma_int_t* lddb,            \
-                                       magma_int_t* info_array, magma_int_t batchCount,                      \
-                                       magma_queue_t queue) {                                                \
-    return gabbro::gesv<T>(GABBRO_ENTRY(kVbatched), n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb}, \
-                           info_array);                                                                      \
-  }                                                                                                          \
-  magma_int_t magma_##p##gesv_vbatched_max_nocheck(                                                          \
-      magma_int_t* n, magma_int_t* nrhs, T** dA_array, magma_int_t* ldda, magma_int_t** ipiv_array,          \
-      T** dB_array, magma_int_t* lddb, magma_int_t* info_array, magma_int_t batchCount, magma_int_t max_n,   \
-      magma_int_t max_nrhs, magma_queue_t queue) {                                                           \
-    return gabbro::gesv<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), {n, max_n}, {nrhs, max_nrhs},                  \
-                           {dA_array, ldda}, ipiv_array, {dB_array, lddb}, info_array);                      \
-  }
+#define GABBRO_DEFINE_GETRS(p, T) \
+  I magma_##p##getrs_batched(magma_trans_t trans, I n, I nrhs, T** dA_array, I ldda, I** ipiv_array, T** dB_array, \
+      I lddb, I batchCount, Q queue) { \
+    return getrs<T>(GABBRO_ENTRY(kBatched), trans, n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb}); } \
+  I magma_##p##getrs_nopiv_batched(magma_trans_t trans, I n, I nrhs, T** dA_array, I ldda, T** dB_array, I lddb, \
+      I* /*info_array*/, I batchCount, Q queue) { \
+    return getrs<T>(GABBRO_ENTRY(kBatched), trans, n, nrhs, {dA_array, ldda}, {}, {dB_array, lddb}); } \
+  I magma_##p##getrs_batched_strided(magma_trans_t trans, I n, I nrhs, const T* dA, I ldda, int64_t strideA, \
+      const I* dipiv, int64_t stride_ipiv, T* dB, I lddb, int64_t strideB, I batchCount, Q queue) { \
+    return getrs<T>(GABBRO_ENTRY(kStrided), trans, n, nrhs, {dA, ldda, strideA}, {dipiv, stride_ipiv}, \
+        {dB, lddb, strideB}); } \
+  I magma_##p##getrs_nopiv_batched_strided(magma_trans_t trans, I n, I nrhs, const T* dA, I ldda, int64_t strideA, \
+      T* dB, I lddb, int64_t strideB, I batchCount, Q queue) { \
+    return getrs<T>(GABBRO_ENTRY(kStrided), trans, n, nrhs, {dA, ldda, strideA}, {}, {dB, lddb, strideB}); } \
+  I magma_##p##getrs_vbatched(magma_trans_t trans, I* n, I* nrhs, T** dA_array, I* ldda, I** ipiv_array, \
+      T** dB_array, I* lddb, I batchCount, Q queue) { \
+    return getrs<T>(GABBRO_ENTRY(kVbatched), trans, n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb}); } \
+  I magma_##p##getrs_vbatched_max_nocheck(magma_trans_t trans, I* n, I* nrhs, T** dA_array, I* ldda, I** ipiv_array, \
+      T** dB_array, I* lddb, I batchCount, I max_n, I max_nrhs, Q queue) { \
+    return getrs<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), trans, {n, max_n}, {nrhs, max_nrhs}, {dA_array, ldda}, \
+        ipiv_array, {dB_array, lddb}); }
 
-#define GABBRO_DEFINE_GETRI(p, T)                                                                          \
-  magma_int_t magma_##p##getri_outofplace_batched(                                                         \
-      magma_int_t n, T** dA_array, magma_int_t ldda, magma_int_t** ipiv_array, T** dinvA_array,            \
-      magma_int_t lddia, magma_int_t* info_array, magma_int_t batchCount, magma_queue_t queue) {           \
-    return gabbro::getri<T>(GABBRO_ENTRY(kBatched), n, {dA_array, ldda}, ipiv_array, {dinvA_array, lddia}, \
-                            info_array);                                                                   \
-  }                                                                                                        \
-  magma_int_t magma_##p##getri_outofplace_batched_strided(                                                 \
-      magma_int_t n, const T* dA, magma_int_t ldda, int64_t strideA, const magma_int_t* dipiv,             \
-      int64_t stride_ipiv, T* dinvA, magma_int_t lddia, int64_t stride_invA, magma_int_t* info_array,      \
-      magma_int_t batchCount, magma_queue_t queue) {                                                       \
-    return gabbro::getri<T>(GABBRO_ENTRY(kStrided), n, {dA, ldda, strideA}, {dipiv, stride_ipiv},          \
-                            {dinvA, lddia, stride_invA}, info_array);                                      \
-  }
+#define GABBRO_DEFINE_GESV(p, T) \
+  I magma_##p##gesv_batched(I n, I nrhs, T** dA_array, I ldda, I** ipiv_array, T** dB_array, I lddb, I* info_array, \
+      I batchCount, Q queue) { \
+    return gesv<T>(GABBRO_ENTRY(kBatched), n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb}, info_array); } \
+  I magma_##p##gesv_nopiv_batched(I n, I nrhs, T** dA_array, I ldda, T** dB_array, I lddb, I* info_array, \
+      I batchCount, Q queue) { \
+    return gesv<T>(GABBRO_ENTRY(kBatched), n, nrhs, {dA_array, ldda}, {}, {dB_array, lddb}, info_array); } \
+  I magma_##p##gesv_batched_strided(I n, I nrhs, T* dA, I ldda, int64_t strideA, I* dipiv, int64_t stride_ipiv, \
+      T* dB, I lddb, int64_t strideB, I* info_array, I batchCount, Q queue) { \
+    return gesv<T>(GABBRO_ENTRY(kStrided), n, nrhs, {dA, ldda, strideA}, {dipiv, stride_ipiv}, {dB, lddb, strideB}, \
+        info_array); } \
+  I magma_##p##gesv_nopiv_batched_strided(I n, I nrhs, T* dA, I ldda, int64_t strideA, T* dB, I lddb, \
+      int64_t strideB, I* info_array, I batchCount, Q queue) { \
+    return gesv<T>(GABBRO_ENTRY(kStrided), n, nrhs, {dA, ldda, strideA}, {}, {dB, lddb, strideB}, info_array); } \
+  I magma_##p##gesv_vbatched(I* n, I* nrhs, T** dA_array, I* ldda, I** ipiv_array, T** dB_array, I* lddb, \
+      I* info_array, I batchCount, Q queue) { \
+    return gesv<T>(GABBRO_ENTRY(kVbatched), n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb}, info_array); } \
+  I magma_##p##gesv_vbatched_max_nocheck(I* n, I* nrhs, T** dA_array, I* ldda, I** ipiv_array, T** dB_array, \
+      I* lddb, I* info_array, I batchCount, I max_n, I max_nrhs, Q queue) { \
+    return gesv<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), {n, max_n}, {nrhs, max_nrhs}, {dA_array, ldda}, ipiv_array, \
+        {dB_array, lddb}, info_array); }
 
+#define GABBRO_DEFINE_GETRI(p, T) \
+  I magma_##p##getri_outofplace_batched(I n, T** dA_array, I ldda, I** ipiv_array, T** dinvA_array, I lddia, \
+      I* info_array, I batchCount, Q queue) { \
+    return getri<T>(GABBRO_ENTRY(kBatched), n, {dA_array, ldda}, ipiv_array, {dinvA_array, lddia}, info_array); } \
+  I magma_##p##getri_outofplace_batched_strided(I n, const T* dA, I ldda, int64_t strideA, const I* dipiv, \
+      int64_t stride_ipiv, T* dinvA, I lddia, int64_t stride_invA, I* info_array, I batchCount, Q queue) { \
+    return getri<T>(GABBRO_ENTRY(kStrided), n, {dA, ldda, strideA}, {dipiv, stride_ipiv}, \
+        {dinvA, lddia, stride_invA}, info_array); }
+// clang-format on
 GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_GETRF)
 GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_GETRS)
 GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_GESV)

@@ -84,57 +84,40 @@ magma_int_t gtsv(const BatchedCall::Entry& entry, SizeArgument n, SizeArgument n
 }  // namespace
 }  // namespace gabbro
 
-#define GABBRO_DEFINE_QR(p, pun, T)                                                                         \
-  magma_int_t magma_##p##geqrf_batched(magma_int_t m, magma_int_t n, T** dA_array, magma_int_t ldda,        \
-                                       T** dtau_array, magma_int_t* info_array, magma_int_t batchCount,     \
-                                       magma_queue_t queue) {                                               \
-    return gabbro::geqrf<T>(GABBRO_ENTRY(kBatched), m, n, {dA_array, ldda}, {dtau_array}, info_array);      \
-  }                                                                                                         \
-  magma_int_t magma_##p##geqrf_batched_strided(                                                             \
-      magma_int_t m, magma_int_t n, T* dA, magma_int_t ldda, int64_t strideA, T* dtau, int64_t stride_tau,  \
-      magma_int_t* info_array, magma_int_t batchCount, magma_queue_t queue) {                               \
-    return gabbro::geqrf<T>(GABBRO_ENTRY(kStrided), m, n, {dA, ldda, strideA}, {nullptr, dtau, stride_tau}, \
-                            info_array);                                                                    \
-  }                                                                                                         \
-  magma_int_t magma_##pun##gqr_batched(magma_int_t m, magma_int_t n, magma_int_t k, T** dA_array,           \
-                                       magma_int_t ldda, T** dtau_array, magma_int_t batchCount,            \
-                                       magma_queue_t queue) {                                               \
-    return gabbro::ungqr<T>(GABBRO_ENTRY(kBatched), m, n, k, {dA_array, ldda}, {dtau_array});               \
-  }                                                                                                         \
-  magma_int_t magma_##pun##gqr_batched_strided(                                                             \
-      magma_int_t m, magma_int_t n, magma_int_t k, T* dA, magma_int_t ldda, int64_t strideA, const T* dtau, \
-      int64_t stride_tau, magma_int_t batchCount, magma_queue_t queue) {                                    \
-    return gabbro::ungqr<T>(GABBRO_ENTRY(kStrided), m, n, k, {dA, ldda, strideA},                           \
-                            {nullptr, const_cast<T*>(dtau), stride_tau});                                   \
-  }                                                                                                         \
-  magma_int_t magma_##p##gels_batched(magma_trans_t trans, magma_int_t m, magma_int_t n, magma_int_t nrhs,  \
-                                      T** dA_array, magma_int_t ldda, T** dB_array, magma_int_t lddb,       \
-                                      magma_int_t* info_array, magma_int_t batchCount,                      \
-                                      magma_queue_t queue) {                                                \
-    return gabbro::gels<T>(GABBRO_ENTRY(kBatched), trans, m, n, nrhs, {dA_array, ldda}, {dB_array, lddb},   \
-                           info_array);                                                                     \
-  }                                                                                                         \
-  magma_int_t magma_##p##gels_batched_strided(                                                              \
-      magma_trans_t trans, magma_int_t m, magma_int_t n, magma_int_t nrhs, T* dA, magma_int_t ldda,         \
-      int64_t strideA, T* dB, magma_int_t lddb, int64_t strideB, magma_int_t* info_array,                   \
-      magma_int_t batchCount, magma_queue_t queue) {                                                        \
-    return gabbro::gels<T>(GABBRO_ENTRY(kStrided), trans, m, n, nrhs, {dA, ldda, strideA},                  \
-                           {dB, lddb, strideB}, info_array);                                                \
-  }
+using namespace gabbro;
+using I = magma_int_t;
+using Q = magma_queue_t;
 
-#define GABBRO_DEFINE_GTSV(p, T)                                                                             \
-  magma_int_t magma_##p##gtsv_batched(magma_int_t n, magma_int_t nrhs, T** dl_array, T** d_array,            \
-                                      T** du_array, T** dB_array, magma_int_t lddb, magma_int_t* info_array, \
-                                      magma_int_t batchCount, magma_queue_t queue) {                         \
-    return gabbro::gtsv<T>(GABBRO_ENTRY(kBatched), n, nrhs, {dl_array}, {d_array}, {du_array},               \
-                           {dB_array, lddb}, info_array);                                                    \
-  }                                                                                                          \
-  magma_int_t magma_##p##gtsv_batched_strided(                                                               \
-      magma_int_t n, magma_int_t nrhs, T* dl, T* d, T* du, int64_t strideA, T* dB, magma_int_t lddb,         \
-      int64_t strideB, magma_int_t* info_array, magma_int_t batchCount, magma_queue_t queue) {               \
-    return gabbro::gtsv<T>(GABBRO_ENTRY(kStrided), n, nrhs, {nullptr, dl, strideA}, {nullptr, d, strideA},   \
-                           {nullptr, du, strideA}, {dB, lddb, strideB}, info_array);                         \
-  }
+// clang-format off
+#define GABBRO_DEFINE_QR(p, pun, T) \
+  I magma_##p##geqrf_batched(I m, I n, T** dA_array, I ldda, T** dtau_array, I* info_array, I batchCount, Q queue) { \
+    return geqrf<T>(GABBRO_ENTRY(kBatched), m, n, {dA_array, ldda}, {dtau_array}, info_array); } \
+  I magma_##p##geqrf_batched_strided(I m, I n, T* dA, I ldda, int64_t strideA, T* dtau, int64_t stride_tau, \
+      I* info_array, I batchCount, Q queue) { \
+    return geqrf<T>(GABBRO_ENTRY(kStrided), m, n, {dA, ldda, strideA}, {nullptr, dtau, stride_tau}, info_array); } \
+  I magma_##pun##gqr_batched(I m, I n, I k, T** dA_array, I ldda, T** dtau_array, I batchCount, Q queue) { \
+    return ungqr<T>(GABBRO_ENTRY(kBatched), m, n, k, {dA_array, ldda}, {dtau_array}); } \
+  I magma_##pun##gqr_batched_strided(I m, I n, I k, T* dA, I ldda, int64_t strideA, const T* dtau, \
+      int64_t stride_tau, I batchCount, Q queue) { \
+    return ungqr<T>(GABBRO_ENTRY(kStrided), m, n, k, {dA, ldda, strideA}, \
+        {nullptr, const_cast<T*>(dtau), stride_tau}); } \
+  I magma_##p##gels_batched(magma_trans_t trans, I m, I n, I nrhs, T** dA_array, I ldda, T** dB_array, I lddb, \
+      I* info_array, I batchCount, Q queue) { \
+    return gels<T>(GABBRO_ENTRY(kBatched), trans, m, n, nrhs, {dA_array, ldda}, {dB_array, lddb}, info_array); } \
+  I magma_##p##gels_batched_strided(magma_trans_t trans, I m, I n, I nrhs, T* dA, I ldda, int64_t strideA, T* dB, \
+      I lddb, int64_t strideB, I* info_array, I batchCount, Q queue) { \
+    return gels<T>(GABBRO_ENTRY(kStrided), trans, m, n, nrhs, {dA, ldda, strideA}, {dB, lddb, strideB}, \
+        info_array); }
 
+#define GABBRO_DEFINE_GTSV(p, T) \
+  I magma_##p##gtsv_batched(I n, I nrhs, T** dl_array, T** d_array, T** du_array, T** dB_array, I lddb, \
+      I* info_array, I batchCount, Q queue) { \
+    return gtsv<T>(GABBRO_ENTRY(kBatched), n, nrhs, {dl_array}, {d_array}, {du_array}, {dB_array, lddb}, \
+        info_array); } \
+  I magma_##p##gtsv_batched_strided(I n, I nrhs, T* dl, T* d, T* du, int64_t strideA, T* dB, I lddb, \
+      int64_t strideB, I* info_array, I batchCount, Q queue) { \
+    return gtsv<T>(GABBRO_ENTRY(kStrided), n, nrhs, {nullptr, dl, strideA}, {nullptr, d, strideA}, \
+        {nullptr, du, strideA}, {dB, lddb, strideB}, info_array); }
+// clang-format on
 GABBRO_FOR_EACH_UNITARY(GABBRO_DEFINE_QR)
 GABBRO_FOR_EACH_PRECISION(GABBRO_DEFINE_GTSV)
