@@ -4,6 +4,7 @@
 #include "core/log.hpp"
 #include "distributed/cholesky.hpp"
 #include "distributed/least_squares.hpp"
+#include "distributed/lu_solver.hpp"
 #include "distributed/refined_solve.hpp"
 #include "distributed/tridiagonal.hpp"
 
@@ -11,25 +12,6 @@ namespace gabbro::distributed {
 namespace {
 
 using enum Access;
-
-/// Solves with LU factors on a grid.
-template <Scalar T>
-class LuSolver {
- public:
-  LuSolver(Site site, const Matrix<T>& factors, Index columns)
-      : substitution_(site, factors, columns), order_(static_cast<std::size_t>(factors.rows.size)) {}
-
-  void solve(Transposition op, std::span<const magma_int_t> pivots, const Matrix<T>& B) {
-    const std::span<int> order = std::span(order_).first(pivots.size());
-    permutation_of(op, pivots, order.data());
-    op == Transposition::kNone ? substitution_.solve(lu_solves(op), B, order)
-                               : substitution_.solve(lu_solves(op), B, {}, order);
-  }
-
- private:
-  Substitution<T> substitution_;
-  std::vector<int> order_;
-};
 
 template <Scalar T>
 Index getrf(GridCall& call, const Call& given) {
@@ -55,7 +37,7 @@ Index solve_general(GridCall& call, const Call& given) {
   const Matrix<T> B = call.matrix<T>("B", given.B, n, nrhs, kWritten);
   std::optional<GridLu<T>> lu;
   if (factors) lu.emplace(call.site(), A, pivots);
-  LuSolver<T> solver(call.site(), A, nrhs);
+  GridLuSolver<T> solver(call.site(), A, nrhs);
   if (!call.start()) return 0;
   const Index info = lu ? lu->run() : 0;
   if (info == 0) solver.solve(op, pivots, B);
@@ -74,7 +56,7 @@ Index mixed_gesv(GridCall& call, const Call& given) {
   const Site site = call.site();
   GridRefinedSolve<T> refined(site, A, nrhs, pivots);
   GridLu<T> lu(site, A, pivots);
-  LuSolver<T> solver(site, A, nrhs);
+  GridLuSolver<T> solver(site, A, nrhs);
   if (!call.start()) return 0;
 
   const Refinement refinement = n == 0 ? Refinement{} : refined.solve(B, X);

@@ -2,7 +2,8 @@
 set(in_core ../distributed/mover.cpp ../api/grid_call.cpp ../api/grid_routines.cpp)
 target_sources(gabbro_objects PRIVATE ${in_core})
 
-add_library(gabbro_mp SHARED blacs.cpp entries.cpp grid.cpp mpi_communicator.cpp scalapack.cpp scalapack_symbols.cpp)
+add_library(gabbro_mp SHARED
+  blacs.cpp entries.cpp grid.cpp mpi_communicator.cpp scalapack.cpp scalapack_symbols.cpp scalapack_vectors.cpp)
 add_library(Gabbro::mp ALIAS gabbro_mp)
 target_include_directories(gabbro_mp PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(gabbro_mp PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
