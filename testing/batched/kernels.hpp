@@ -15,10 +15,10 @@ struct Members {
   Precision precision = Precision::z;
   Sizes rows{}, cols{}, ld{};
 
-  GABBRO_ANYWHERE static Index at(const Sizes& sizes, Index member) {
+  GABBRO_HOST_DEVICE static Index at(const Sizes& sizes, Index member) {
     return sizes.each != nullptr ? sizes.each[member] : sizes.largest;
   }
-  GABBRO_ANYWHERE View operator[](Index member) const {
+  GABBRO_HOST_DEVICE View operator[](Index member) const {
     return {{base + member * stride_bytes},
             precision,
             at(rows, member),
@@ -32,7 +32,7 @@ struct Members {
 struct MakePositiveDefinite {
   Members a;
 
-  GABBRO_ANYWHERE void operator()(Index row, Index member) const {
+  GABBRO_HOST_DEVICE void operator()(Index row, Index member) const {
     const View matrix = a[member];
     if (row >= matrix.rows) return;
     store(matrix, row, row, {2 * sqrt(static_cast<double>(matrix.rows)) + 2, 0});
@@ -46,7 +46,7 @@ struct MakeTridiagonal {
   Members a;
   Members bands;
 
-  GABBRO_ANYWHERE void operator()(Index row, Index member) const {
+  GABBRO_HOST_DEVICE void operator()(Index row, Index member) const {
     const View matrix = a[member];
     for (Index col = 0; col < matrix.cols; ++col) {
       if (col < row - 1 || col > row + 1) {
@@ -63,7 +63,7 @@ struct MakeConsistent {
   Members a;
   Members b;
 
-  GABBRO_ANYWHERE void operator()(Index row, Index member) const {
+  GABBRO_HOST_DEVICE void operator()(Index row, Index member) const {
     const View matrix = a[member];
     const View sides = b[member];
     for (Index side = 0; side < sides.cols; ++side) {
@@ -85,11 +85,11 @@ struct MultiplyByQ {
   Members x;
   double tolerance = 0;
 
-  GABBRO_ANYWHERE static Wide plus_product(Wide sum, Wide a, Wide b) {
+  GABBRO_HOST_DEVICE static Wide plus_product(Wide sum, Wide a, Wide b) {
     return {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
   }
 
-  GABBRO_ANYWHERE void operator()(Index /*row*/, Index member) const {
+  GABBRO_HOST_DEVICE void operator()(Index /*row*/, Index member) const {
     const View V = factors[member];
     const View vector = x[member];
     for (Index k = tau[member].rows - 1; k >= 0; --k) {
@@ -124,7 +124,7 @@ struct RowSums {
   Members x;
   Members sums;
 
-  GABBRO_ANYWHERE void operator()(Index row, Index member) const {
+  GABBRO_HOST_DEVICE void operator()(Index row, Index member) const {
     const Operand operand{operands.a[member], operands.op, operands.part};
     if (row < operand.rows()) PartialRowSums{operand, term, x[member], sums[member], 1}(row, 0);
   }
@@ -144,7 +144,7 @@ struct Compare {
   /// Reflectors spread their errors over a whole column, so for QR n is the longer side.
   bool by_longer_side = false;
 
-  GABBRO_ANYWHERE void operator()(Index /*row*/, Index member) const {
+  GABBRO_HOST_DEVICE void operator()(Index /*row*/, Index member) const {
     const View matrix = a[member];
     const View vector = actual[member];
     errors[member] = NAN;
@@ -166,11 +166,11 @@ struct Compare {
   }
 
   /// Keeps a NaN.
-  GABBRO_ANYWHERE static double larger(double kept, double next) {
+  GABBRO_HOST_DEVICE static double larger(double kept, double next) {
     return next > kept || std::isnan(next) ? next : kept;
   }
 
-  GABBRO_ANYWHERE static bool undo_swaps(const View& vector, const int* swaps, const View& matrix) {
+  GABBRO_HOST_DEVICE static bool undo_swaps(const View& vector, const int* swaps, const View& matrix) {
     for (Index row = (matrix.rows < matrix.cols ? matrix.rows : matrix.cols) - 1; row >= 0; --row) {
       const Index other = swaps[row] - Index{1};
       if (other < row || other >= matrix.rows) return false;

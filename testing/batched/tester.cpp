@@ -15,7 +15,6 @@ namespace gabbro::testing::batched {
 namespace {
 
 constexpr double kBudget = 0.02;
-constexpr int kLargestExitStatus = 125;
 
 constexpr const char* kUsage = R"( [options]
 Times one batched routine and checks every member. The exit status is the number of runs that did not end in

@@ -1,5 +1,5 @@
 # The teams that the unit tests drive. They see only the public headers, and are C++17 as those promise.
-add_library(gabbro_device_kinds OBJECT cpu_kinds.cpp cpu_qr_kinds.cpp)
+add_library(gabbro_device_kinds OBJECT cpu_kinds.cpp cpu_qr_kinds.cpp cpu_spectral_kinds.cpp)
 set_target_properties(gabbro_device_kinds PROPERTIES CXX_STANDARD 17 CUDA_STANDARD 17)
 target_include_directories(gabbro_device_kinds PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(gabbro_device_kinds PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
@@ -9,7 +9,6 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/too_large.cpp
 gabbro_program_test(device.too_large 1 "does not fit in a block.*s shared memory"
   ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include too_large.cpp)
 
-target_sources(gabbro_device_kinds PRIVATE cpu_spectral_kinds.cpp)
 if(GABBRO_CUDA)
   target_sources(gabbro_device_kinds PRIVATE gpu_kinds.cu gpu_qr_kinds.cu gpu_spectral_kinds.cu)
 endif()

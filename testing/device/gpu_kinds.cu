@@ -87,7 +87,7 @@ void run_clusters(char precision, const Case* cases) {
     cluster.val.clusterDim = {kClusterBlocks, 1, 1};
     const cudaLaunchConfig_t config{
         kCasesAtOnce * kClusterBlocks, Planned::kThreads, Planned::kSharedBytes, nullptr, &cluster, 1};
-    check(cudaLaunchKernelEx(&config, cluster_kernel<decltype(scalar)>, cases));
+    require_cuda(cudaLaunchKernelEx(&config, cluster_kernel<decltype(scalar)>, cases));
   });
 }
 
@@ -115,7 +115,7 @@ std::vector<Kind> gpu_kinds() {
                           team_kind<Warps<2>, 64, 19, int>("2 warps, any size"),
                           team_kind<Block, 64, 6, int, AtMost<6>>("block, bounded width")};
   cudaFuncAttributes compiled{};
-  check(cudaFuncGetAttributes(&compiled, cluster_kernel<float>));
+  require_cuda(cudaFuncGetAttributes(&compiled, cluster_kernel<float>));
   if (compiled.ptxVersion >= 90)
     kinds.push_back(
         {"cluster", kClusterBlocks * TestedCluster<float>::kThreads, 0, kClusterOrder, false, run_clusters});

@@ -2,18 +2,14 @@
 
 #include <cuda_runtime.h>
 
-#include <stdexcept>
+#include "testing/harness/cuda/status.hpp"
 
 namespace gabbro::testing::in_kernel {
 
-inline void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
-
 /// Waits for a launch.
 inline void finish() {
-  check(cudaGetLastError());
-  check(cudaDeviceSynchronize());
+  require_cuda(cudaGetLastError());
+  require_cuda(cudaDeviceSynchronize());
 }
 
 }  // namespace gabbro::testing::in_kernel

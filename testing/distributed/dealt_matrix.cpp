@@ -2,16 +2,11 @@
 
 #include <mutex>
 
+#include "testing/harness/kernels.hpp"
 #include "testing/matrices/parallel.hpp"
 
 namespace gabbro::testing {
 namespace {
-
-template <class T>
-T over_ranks(T value, MPI_Datatype type, MPI_Op operation) {
-  MPI_Allreduce(MPI_IN_PLACE, &value, 1, type, operation, MPI_COMM_WORLD);
-  return value;
-}
 
 Vector added_up(Vector x) {
   MPI_Allreduce(MPI_IN_PLACE, x.data(), static_cast<int>(2 * x.size()), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
@@ -28,6 +23,11 @@ std::vector<Index> held_indices(Index size, Index block, int place, int first, i
 }
 
 }  // namespace
+
+Number entry_of(Precision precision, const void* array, Index k) {
+  const Wide entry = load({{const_cast<void*>(array)}, precision}, k, 0);
+  return {entry.re, entry.im};
+}
 
 Number random_entry(Precision precision, std::uint64_t seed, Index row, Index col) {
   std::uint64_t bits =
@@ -94,26 +94,15 @@ Number DealtMatrix::initial_entry(Index i, Index j) const {
 }
 
 Number DealtMatrix::get(Index i, Index j) const {
-  const std::byte* const entry = &host_[(i + j * std::ssize(row_at_)) * element_size(precision_)];
-  const auto read = [&](const auto* parts) {
-    return Number(parts[0], is_complex(precision_) ? parts[1] : 0);
-  };
-  return is_single(precision_) ? read(reinterpret_cast<const float*>(entry))
-                               : read(reinterpret_cast<const double*>(entry));
+  return entry_of(precision_, host_.get(), i + j * std::ssize(row_at_));
 }
 
 void DealtMatrix::generate() {
   each_place(
       0,
       [&](int, Index i, Index j) {
-        std::byte* const entry = &host_[(i + j * std::ssize(row_at_)) * element_size(precision_)];
         const Number x = initial_entry(i, j);
-        const auto write = [&]<class R>(R* parts) {
-          parts[0] = static_cast<R>(x.real());
-          if (is_complex(precision_)) parts[1] = static_cast<R>(x.imag());
-        };
-        is_single(precision_) ? write(reinterpret_cast<float*>(entry))
-                              : write(reinterpret_cast<double*>(entry));
+        store({{host_.get()}, precision_}, i + j * std::ssize(row_at_), 0, {x.real(), x.imag()});
       },
       [](int) {});
 }

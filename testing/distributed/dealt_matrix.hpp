@@ -17,6 +17,15 @@ using Vector = std::vector<Number>;
 /// A submatrix's entries, by row and column.
 using Entries = std::function<Number(Index, Index)>;
 
+template <class T>
+T over_ranks(T value, MPI_Datatype type, MPI_Op operation) {
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, type, operation, MPI_COMM_WORLD);
+  return value;
+}
+
+/// Entry k of a host array.
+Number entry_of(Precision precision, const void* array, Index k);
+
 /// From -1 to 1 in each part that the precision has, and exact in it.
 Number random_entry(Precision precision, std::uint64_t seed, Index row, Index col);
 

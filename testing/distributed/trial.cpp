@@ -75,12 +75,8 @@ class Trial {
   }
   /// An entry of an array that a call has filled.
   Number scalar(const Vector& raw, Index k, bool is_real = false) const {
-    const bool has_two = is_complex(precision_) && !is_real;
-    const auto read = [&](const auto* parts) {
-      return has_two ? Number(parts[2 * k], parts[2 * k + 1]) : Number(parts[k]);
-    };
-    return is_single(precision_) ? read(reinterpret_cast<const float*>(raw.data()))
-                                 : read(reinterpret_cast<const double*>(raw.data()));
+    const Precision real = is_single(precision_) ? Precision::s : Precision::d;
+    return entry_of(is_real ? real : precision_, raw.data(), k);
   }
 
   /// `scale` is the size that the residual would have if its terms did not cancel.
@@ -117,13 +113,10 @@ class Trial {
     const gabbro_mp_grid_info_t before = gabbro_mp_grid_info(grid_);
     result_.seconds = least_time(written, [&] { result_.info = call(nullptr); });
     const gabbro_mp_grid_info_t after = gabbro_mp_grid_info(grid_);
-    const auto combined = [](Index value, MPI_Op operation) {
-      MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, operation, MPI_COMM_WORLD);
-      return value;
-    };
-    result_.sent_bytes = combined(after.sent_bytes - before.sent_bytes, MPI_SUM) / case_.runs;
-    result_.sent_messages = combined(after.sent_messages - before.sent_messages, MPI_SUM) / case_.runs;
-    result_.workspace_bytes = combined(workspace.device_bytes, MPI_MAX);
+    result_.sent_bytes = over_ranks(after.sent_bytes - before.sent_bytes, MPI_INT64_T, MPI_SUM) / case_.runs;
+    result_.sent_messages =
+        over_ranks(after.sent_messages - before.sent_messages, MPI_INT64_T, MPI_SUM) / case_.runs;
+    result_.workspace_bytes = over_ranks(workspace.device_bytes, MPI_INT64_T, MPI_MAX);
     for (DealtMatrix* matrix : written) {
       matrix->fetch();
       result_.guards_hold &= matrix->guards_hold();

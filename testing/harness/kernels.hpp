@@ -2,16 +2,12 @@
 /// GPU or on the host, and so reads matrices where they are.
 #pragma once
 
+#include <gabbro/platform.h>
+
 #include <cmath>
 #include <variant>
 
 #include "testing/harness/view.hpp"
-
-#ifdef __CUDACC__
-#define GABBRO_ANYWHERE __host__ __device__
-#else
-#define GABBRO_ANYWHERE
-#endif
 
 namespace gabbro::testing {
 
@@ -21,7 +17,7 @@ struct Wide {
   double im = 0;
 };
 
-GABBRO_ANYWHERE inline Wide load(const View& a, Index i, Index j) {
+GABBRO_HOST_DEVICE inline Wide load(const View& a, Index i, Index j) {
   const Index at = i + j * a.ld;
   const auto* const singles = static_cast<const float*>(a.data.address);
   const auto* const doubles = static_cast<const double*>(a.data.address);
@@ -31,7 +27,7 @@ GABBRO_ANYWHERE inline Wide load(const View& a, Index i, Index j) {
   return {doubles[2 * at], doubles[2 * at + 1]};
 }
 
-GABBRO_ANYWHERE inline void store(const View& a, Index i, Index j, Wide value) {
+GABBRO_HOST_DEVICE inline void store(const View& a, Index i, Index j, Wide value) {
   const bool pair = a.precision == Precision::c || a.precision == Precision::z;
   const Index at = (i + j * a.ld) * (pair ? 2 : 1);
   if (a.precision == Precision::s || a.precision == Precision::c) {
@@ -52,7 +48,7 @@ struct RandomFill {
   std::uint64_t seed = 0;
   double hermitian_diagonal = 0;  ///< If not zero, the matrix is Hermitian with this diagonal.
 
-  GABBRO_ANYWHERE void operator()(Index row, Index col) const {
+  GABBRO_HOST_DEVICE void operator()(Index row, Index col) const {
     const bool hermitian = hermitian_diagonal != 0;
     Wide value{hermitian_diagonal, 0};
     if (hermitian && row < col) {
@@ -65,13 +61,13 @@ struct RandomFill {
   }
 
   /// Every bit of the mantissa is random, since the power that a GPU draws, and so its clock, depends on it.
-  GABBRO_ANYWHERE Wide draw(Index i, Index j) const {
+  GABBRO_HOST_DEVICE Wide draw(Index i, Index j) const {
     const std::uint64_t position = (seed << 56) + 2 * static_cast<std::uint64_t>(i + j * a.rows);
     return {uniform(position + 1), uniform(position + 2)};
   }
 
   /// The SplitMix64 generator's number at `position`.
-  GABBRO_ANYWHERE static double uniform(std::uint64_t position) {
+  GABBRO_HOST_DEVICE static double uniform(std::uint64_t position) {
     std::uint64_t bits = position * 0x9E3779B97F4A7C15;
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
     bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
@@ -89,7 +85,7 @@ struct KindFill {
   Kind kind = Kind::uniform;
   double condition = 1;
 
-  GABBRO_ANYWHERE void operator()(Index row, Index col) const {
+  GABBRO_HOST_DEVICE void operator()(Index row, Index col) const {
     constexpr Index kPrime = 2654435761;
     const Index n = random.a.rows;
     Wide value = random.draw(row, col);
@@ -109,7 +105,7 @@ struct KindFill {
 
   /// Separate random graphs, shifted by amounts from 1 down to 1 / condition: dominant, and yet
   /// ill-conditioned.
-  GABBRO_ANYWHERE double laplacian(Index row, Index col) const {
+  GABBRO_HOST_DEVICE double laplacian(Index row, Index col) const {
     constexpr Index kGraphs = 64;
     if (row % kGraphs != col % kGraphs) return 0;
     if (row != col) return -fabs(random.draw(row, col).re);
@@ -127,7 +123,7 @@ struct RandomRotations {
   bool of_columns = false;
   std::uint64_t seed = 0;
 
-  GABBRO_ANYWHERE void operator()(Index row, Index col) const {
+  GABBRO_HOST_DEVICE void operator()(Index row, Index col) const {
     const Index index = of_columns ? col : row;
     if ((index & bit) != 0 || index + bit >= a.rows) return;
     const double draw = RandomFill::uniform((seed << 56) + static_cast<std::uint64_t>(bit * a.rows + index));
@@ -152,10 +148,10 @@ struct Operand {
   Part part = Part::all;
   double scale = 1;
 
-  GABBRO_ANYWHERE Index rows() const { return op == 'N' ? a.rows : a.cols; }
-  GABBRO_ANYWHERE Index cols() const { return op == 'N' ? a.cols : a.rows; }
+  GABBRO_HOST_DEVICE Index rows() const { return op == 'N' ? a.rows : a.cols; }
+  GABBRO_HOST_DEVICE Index cols() const { return op == 'N' ? a.cols : a.rows; }
 
-  GABBRO_ANYWHERE Wide operator()(Index row, Index col) const {
+  GABBRO_HOST_DEVICE Wide operator()(Index row, Index col) const {
     if (part == Part::unit_lower && row == col) return {scale, 0};
     const Wide value = op == 'N' ? load(a, row, col) : load(a, col, row);
     return {scale * value.re, (op == 'C' ? -scale : scale) * value.im};
@@ -173,7 +169,7 @@ struct PartialRowSums {
   View sums;
   Index chunks = 1;
 
-  GABBRO_ANYWHERE void operator()(Index row, Index slot) const {
+  GABBRO_HOST_DEVICE void operator()(Index row, Index slot) const {
     const Index chunk = slot % chunks;
     const Index vector = slot / chunks;
     Index begin = operand.cols() * chunk / chunks;
@@ -204,7 +200,7 @@ struct TotalRowSums {
   Index chunks = 1;
   View totals;
 
-  GABBRO_ANYWHERE void operator()(Index row, Index vector) const {
+  GABBRO_HOST_DEVICE void operator()(Index row, Index vector) const {
     Wide total;
     for (Index chunk = 0; chunk < chunks; ++chunk) {
       const Wide sum = load(sums, row, chunk + chunks * vector);

@@ -9,6 +9,9 @@
 
 namespace gabbro::testing {
 
+/// Shells keep the statuses above this one, and 256 failures must not read as none.
+constexpr int kLargestExitStatus = 125;
+
 /// Returns run(name, words), or 1 after reporting what that throws.
 inline int run_by_name(int argc, char** argv,
                        int (*run)(const std::string&, const std::vector<std::string>&)) {

@@ -4,9 +4,9 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <stdexcept>
 
+#include "testing/harness/named_program.hpp"
 #include "testing/harness/report.hpp"
 #include "testing/inverse/inversion.hpp"
 #include "testing/testers/input.hpp"
@@ -55,7 +55,7 @@ class Sweep {
   /// Returns the exit status.
   int finish() const {
     std::printf("%% %d rows, %d failures\n", rows_, failures_);
-    return std::min(failures_, 125);
+    return std::min(failures_, kLargestExitStatus);
   }
 
  private:
@@ -180,11 +180,5 @@ int run_program(const std::string& name, const std::vector<std::string>& words) 
 }  // namespace gabbro::testing
 
 int main(int argc, char** argv) {
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  try {
-    return gabbro::testing::run_program(std::filesystem::path(argv[0]).filename(), {argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
-    return 1;
-  }
+  return gabbro::testing::run_by_name(argc, argv, gabbro::testing::run_program);
 }

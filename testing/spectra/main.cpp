@@ -12,7 +12,6 @@ namespace gabbro::testing::spectra {
 namespace {
 
 constexpr double kBudget = 0.004;
-constexpr int kLargestExitStatus = 125;
 constexpr Index kDistinctMatrices = 300;
 constexpr const char* kBenchmark = "gabbro_spectra_benchmark";
 

@@ -1,9 +1,9 @@
 /// Every testing_* program: the name of the link that starts it picks the routine and the precision.
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <stdexcept>
 
+#include "testing/harness/named_program.hpp"
 #include "testing/harness/peer.hpp"
 #include "testing/harness/progress_bar.hpp"
 #include "testing/testers/table.hpp"
@@ -14,8 +14,6 @@ namespace {
 
 /// Seconds for which a fast call is repeated.
 constexpr double kBudget = 0.02;
-/// Shells keep the statuses above this one, and 256 failures must not read as none.
-constexpr int kLargestExitStatus = 125;
 
 class TestRun {
  public:
@@ -152,12 +150,5 @@ int run_tester(const std::string& name, const std::vector<std::string>& words) {
 }  // namespace gabbro::testing
 
 int main(int argc, char** argv) {
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const std::string name = std::filesystem::path(argv[0]).filename();
-  try {
-    return gabbro::testing::run_tester(name, {argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s: %s\n", name.c_str(), error.what());
-    return 1;
-  }
+  return gabbro::testing::run_by_name(argc, argv, gabbro::testing::run_tester);
 }

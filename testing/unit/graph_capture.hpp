@@ -7,13 +7,9 @@
 #include "checks.hpp"
 
 #ifdef MAGMA_HAVE_CUDA
-#include <cuda_runtime_api.h>
+#include "testing/harness/cuda/status.hpp"
 
 namespace gabbro::testing::unit {
-
-inline void require_cuda(cudaError_t status) {
-  require_that(status == cudaSuccess, cudaGetErrorString(status));
-}
 
 /// Captures what `enqueue` puts on the queue, and then launches it.
 inline void capture_and_launch(magma_queue_t queue, const std::function<void()>& enqueue,

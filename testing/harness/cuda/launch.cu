@@ -1,17 +1,12 @@
 #include <algorithm>
-#include <stdexcept>
-#include <string>
 
+#include "testing/harness/cuda/status.hpp"
 #include "testing/harness/gpu.hpp"
 
 namespace gabbro::testing {
 namespace {
 
 constexpr int kThreads = 128;
-
-void require(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
-}
 
 template <class Body>
 __global__ void for_each_entry(Body body, Index rows, Index cols) {
@@ -34,17 +29,17 @@ struct Launch {
 
 }  // namespace
 
-void synchronize_gpu() { require(cudaDeviceSynchronize()); }
+void synchronize_gpu() { require_cuda(cudaDeviceSynchronize()); }
 
 void run_on_gpu(const Kernel& kernel, Index rows, Index cols) {
   cudaGetLastError();  // Forgets an earlier refusal, such as a failed allocation, that was dealt with.
   std::visit(Launch{rows, cols}, kernel);
-  require(cudaGetLastError());
+  require_cuda(cudaGetLastError());
   synchronize_gpu();
 }
 
 void copy_on_gpu(const void* from, void* to, std::size_t bytes) {
-  require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice));
+  require_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice));
 }
 
 }  // namespace gabbro::testing
