@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Solves systems from outside the checkout, by each way that a project can take Gabbro in: the archive of a build,
 # through CMake, pkg-config and MAGMA's names; and the last commit, through FetchContent with 64-bit integers.
+# It also builds the examples of README.md and docs/ against the archive.
 # Usage: tools/check_install.sh BUILD_FOLDER
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 build=$(realpath "${1:?Usage: $0 BUILD_FOLDER}")
-install_packages git gfortran pkg-config libgtest-dev libgmock-dev libopenblas64-dev liblapacke64-dev
+install_packages git python3 gfortran pkg-config libgtest-dev libgmock-dev libopenblas64-dev liblapacke64-dev
 
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
@@ -39,6 +40,7 @@ fi
 
 run_clients installed -DCMAKE_PREFIX_PATH="$prefix"
 solve_with_pkg_config gabbro "$prefix"
+"$root/tools/check_manual.py" "$prefix"
 
 # Kokkos Kernels includes these headers, and SUNDIALS reads the pkg-config file as text.
 magma=$prefix/lib/gabbro/magma

@@ -35,6 +35,7 @@ if comm -13 <(tar -tf dist/*.tar.gz | cut -d/ -f2- | sort) <(git -C "$root" ls-f
 fi
 env/bin/pip install dist/*.whl
 env/bin/python -m pytest --quiet -p no:cacheprovider "$root/testing/python"
+env/bin/python "$root/tools/check_manual.py" --python
 
 env/bin/pip uninstall --yes gabbro
 env/bin/pip install "git+file://$root@$(git -C "$root" rev-parse HEAD)"
