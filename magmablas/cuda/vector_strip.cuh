@@ -46,10 +46,25 @@ struct LaneRows {
   T upper, lower;
 };
 
-/// One warp's substitution. Every lane solves for four unknowns at a time, which makes the chain of shuffles
-/// short.
+/// One warp's substitution, for a tile whose rows cannot be divided by their diagonal entries within the
+/// range of numbers.
 template <class T>
-__device__ LaneRows<T> substitute_quickly(const VectorShared<T>& shared) {
+__device__ __noinline__ LaneRows<T> substitute_carefully(T* remainder, Strided<const T> L, bool divides) {
+  for (int k = 0; k < min(kStrip, L.rows); ++k) {
+    if (divides && lane_index() == 0) remainder[k] = divide(remainder[k], conj_if(L.conjugated, L(k, k)));
+    __syncwarp();
+    for (int i = k + 1 + lane_index(); i < min(kStrip, L.rows); i += kWarpSize) {
+      remainder[i] = multiply_add(-conj_if(L.conjugated, L(i, k)), remainder[k], remainder[i]);
+    }
+    __syncwarp();
+  }
+  return {remainder[lane_index()], remainder[lane_index() + kWarpSize]};
+}
+
+/// The same for any other tile. Every lane solves for four unknowns at a time, which makes the chain of
+/// shuffles short.
+template <class T>
+__device__ LaneRows<T> substitute_quickly(VectorShared<T>& shared) {
   constexpr int kBatch = 4;
   const int lane = lane_index();
   LaneRows<T> own{shared.remainder[lane], shared.remainder[lane + kWarpSize]};
@@ -70,21 +85,10 @@ __device__ LaneRows<T> substitute_quickly(const VectorShared<T>& shared) {
       }
     }
   }
-  return own;
-}
-
-/// The same for a tile whose rows cannot be divided by their diagonal entries within the range of numbers.
-template <class T>
-__device__ __noinline__ LaneRows<T> substitute_carefully(T* remainder, Strided<const T> L) {
-  for (int k = 0; k < min(kStrip, L.rows); ++k) {
-    if (lane_index() == 0) remainder[k] = divide(remainder[k], conj_if(L.conjugated, L(k, k)));
-    __syncwarp();
-    for (int i = k + 1 + lane_index(); i < min(kStrip, L.rows); i += kWarpSize) {
-      remainder[i] = multiply_add(-conj_if(L.conjugated, L(i, k)), remainder[k], remainder[i]);
-    }
-    __syncwarp();
-  }
-  return {remainder[lane_index()], remainder[lane_index() + kWarpSize]};
+  // An unknown that is not finite has reached every lane, the solved rows through their zeros.
+  if (__all_sync(kAllLanes, isfinite(real(own.lower)))) return own;
+  return substitute_carefully<T>(shared.remainder, {shared.lower[0], 1, kStrip + 2, kStrip, kStrip, false},
+                                 false);
 }
 
 template <class T, class Box = Mailbox>
@@ -112,14 +116,17 @@ class Strip {
 
     if (method == Method::kInverse) {
       T sums[kShare] = {};
-      for_each_entry(
-          [&](int i, int j) { sums[i] = multiply_add(inverse[i][j], shared_.remainder[col(j)], sums[i]); });
+      // The zeros on and above the diagonal would turn an infinity into NaN.
+      for_each_entry([&](int i, int j) {
+        if (i > j || (i == j && first_row_ > first_col_))
+          sums[i] = multiply_add(inverse[i][j], shared_.remainder[col(j)], sums[i]);
+      });
       const T below_diagonal = sum_rows(sums);
       if (own < kStrip) publish(own, shared_.remainder[own] + below_diagonal);
     } else if (uniform_warp_index() == 0) {
       const LaneRows<T> x = method == Method::kQuick
                                 ? substitute_quickly(shared_)
-                                : substitute_carefully(shared_.remainder, L_.from(top_, top_));
+                                : substitute_carefully(shared_.remainder, L_.from(top_, top_), true);
       publish(own, x.upper);
       publish(own + kWarpSize, x.lower);
     }

@@ -299,6 +299,27 @@ TEST_P(KernelSubstitute, TilesTakeAnyNumberOfColumns) {
   check_every_form({{1, 70}, {63, 17}, {64, 64}, {65, 65}, {128, 2}, {200, 33}, {97, 31}});
 }
 
+TEST_P(KernelSubstitute, AnInfinitySparesTheEarlierUnknowns) {
+  constexpr Index kOrder = 333;
+  const Dense a = with_diagonal(only(Part::kLower, times(1.0 / 128, random(kOrder, kOrder))), 2);
+  // In each half of a tile that is substituted, and in one that is inverted.
+  for (const Index row : {13, 50, 300}) {
+    attempt(text("row ", row), [&] {
+      Dense b = random(kOrder, 1);
+      b(row, 0) = INFINITY;
+      GuardedMatrix A = on_device(a, Part::kLower);
+      GuardedMatrix B = on_device(b);
+      launch([&]<class T>(const Operations<T>& ops, Queue& queue) {
+        ops.substitute(queue, {A.view<T>(), Triangle::kLower, Diagonal::kStored}, B.view<T>());
+      });
+      const Dense x = leading_block(B.read(), row, 1);
+      const Dense leading = leading_block(a, row, row);
+      require_close("A X", leading * x, leading_block(b, row, 1), magnitudes(leading) * magnitudes(x), row,
+                    GetParam());
+    });
+  }
+}
+
 using KernelProduct = Kernel;
 
 TEST_P(KernelProduct, General) {
