@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "magmablas/blas_forms.hpp"
+#include "magmablas/host/openblas_turn.hpp"
 
 namespace gabbro::cpu {
 namespace {
@@ -48,6 +49,7 @@ template <Scalar T>
 void gemm(T alpha, ConstView<T> A, ConstView<T> B, T beta, MatrixView<T> C) {
   if (C.empty() || A.empty()) return;
   const auto [m, n, k, a, b, c] = gemm_form<T>(A, B, C);
+  const auto turn = openblas_turn();
   by_precision<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
       CblasColMajor, cblas(a.op), cblas(b.op), m, n, k, cblas(alpha), a.data, a.ld, b.data, b.ld, cblas(beta),
       c.data, c.ld);
@@ -89,10 +91,11 @@ template <Scalar T>
 void subtract_hermitian_product(ConstView<T> A, MatrixView<T> C) {
   if (C.empty() || A.empty()) return;
   const auto [square, below] = C.all_rows().split_after(C.cols());
+  subtract_product<T>(A.rows(below), adjoint(A.rows(square)), C.rows(below));
   const auto [triangle, n, k, a, c] = herk_form<T>(A.rows(square), C.rows(square));
+  const auto turn = openblas_turn();
   by_precision<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(
       CblasColMajor, cblas(triangle), cblas(a.op), n, k, -1, a.data, a.ld, 1, c.data, c.ld);
-  subtract_product<T>(A.rows(below), adjoint(A.rows(square)), C.rows(below));
 }
 
 template <Scalar T>
@@ -114,6 +117,7 @@ void substitute(TriangularView<T> A, MatrixView<T> B) {
     return;
   }
   const auto [from_right, triangle, diagonal, m, n, a, b] = trsm_form(A, B);
+  const auto turn = openblas_turn();
   by_precision<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
       CblasColMajor, from_right ? CblasRight : CblasLeft, cblas(triangle), cblas(a.op), cblas(diagonal), m, n,
       cblas(T{1}), a.data, a.ld, b.data, b.ld);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "magmablas/host/openblas_turn.hpp"
 
 namespace gabbro::cpu {
 
@@ -29,6 +30,7 @@ std::optional<int> solve_for_least_norm(ConstView<T> A, MatrixView<T> B, double 
 
   std::vector<double> singular_values(static_cast<std::size_t>(std::min(A.rows(), A.cols())));
   lapack_int rank = 0;
+  const auto turn = openblas_turn();
   const lapack_int info = by_precision<T>(LAPACKE_dgelsd, LAPACKE_dgelsd, LAPACKE_zgelsd, LAPACKE_zgelsd)(
       LAPACK_COL_MAJOR, narrow(A.rows()), narrow(A.cols()), narrow(B.cols()),
       reinterpret_cast<Lapacks*>(a.data()), narrow(A.rows()), reinterpret_cast<Lapacks*>(b.data()),

@@ -12,6 +12,7 @@
 
 #include "core/error.hpp"
 #include "core/view.hpp"
+#include "magmablas/host/openblas_turn.hpp"
 
 namespace gabbro::cpu {
 
@@ -31,6 +32,7 @@ void* find_in_openblas(const std::string& stem, void* linked) {
   [](auto... arguments) {                                                                                 \
     static void* const routine = find_in_openblas<T>(                                                     \
         #stem, reinterpret_cast<void*>(by_precision<T>(s##stem##_, d##stem##_, c##stem##_, z##stem##_))); \
+    const auto turn = openblas_turn();                                                                    \
     lapack_int info = 0;                                                                                  \
     reinterpret_cast<void (*)(decltype(arguments)..., lapack_int*, std::size_t)>(routine)(arguments...,   \
                                                                                           &info, 1);      \

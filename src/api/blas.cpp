@@ -7,6 +7,7 @@
 
 #include "api/runtime_door.hpp"
 #include "api/solver_call.hpp"
+#include "magmablas/host/openblas_turn.hpp"
 #include "runtime/host_queue.hpp"
 
 #ifdef MAGMA_HAVE_CUDA
@@ -131,6 +132,7 @@ struct Call {
       check_arguments(arguments...);
       if (call_cublas(queue, cublas, arguments...)) return;
       host_queue(queue).enqueue([on_host = cblas, arguments...] {
+        const auto turn = cpu::openblas_turn();
         if constexpr (std::is_invocable_v<Cblas, decltype(for_cblas(arguments))...>) {
           on_host(for_cblas(arguments)...);
         } else {
@@ -149,6 +151,7 @@ struct Call {
       check_arguments(arguments...);
       if (call_cublas(queue, cublas, arguments..., &result)) return;
       queue.sync();
+      const auto turn = cpu::openblas_turn();
       if constexpr (!std::is_arithmetic_v<Result>) {
         cblas(arguments..., &result);
       } else {
