@@ -2,6 +2,8 @@
 // trapezoids. The copy engine feeds a ring of stages in shared memory, and the warps never meet at a block
 // barrier while they multiply.
 
+#include <climits>
+
 #include "core/tuning.hpp"
 #include "magmablas/cuda/barrier.cuh"
 #include "magmablas/cuda/kernels.hpp"
@@ -172,6 +174,7 @@ bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixVi
   }
   B = adjoint(B);
   if (!is_mappable(A) || !is_mappable(B) || A.is_conjugated() || B.is_conjugated()) return false;
+  if (ComplexScalar<T> && std::max(A.rows(), B.rows()) > INT_MAX / 2) return false;  // Past the coordinates.
   if constexpr (std::is_same_v<T, double>) {
     if (A.cols() >= tuning<T>().deep_product) return launch_product<Shape<D, true>, T>(queue, A, B, C, part);
   }

@@ -30,7 +30,9 @@ auto* encoder() {
 template <Scalar T>
 CUtensorMap tensor_map(ConstView<T> A, int box_rows, int box_cols) {
   constexpr int kParts = ComplexScalar<T> ? 2 : 1;
-  const std::array shape{static_cast<cuuint64_t>(A.rows() * kParts), static_cast<cuuint64_t>(A.cols())};
+  // A copy's coordinates are signed 32-bit numbers.
+  const std::array shape{static_cast<cuuint64_t>(narrow(A.rows() * kParts)),
+                         static_cast<cuuint64_t>(A.cols())};
   const cuuint64_t column_bytes = static_cast<cuuint64_t>(A.ld()) * sizeof(T);
   const std::array box{static_cast<cuuint32_t>(box_rows * kParts), static_cast<cuuint32_t>(box_cols)};
   const std::array<cuuint32_t, 2> steps{1, 1};

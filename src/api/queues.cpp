@@ -57,6 +57,7 @@ void magma_queue_destroy_internal(magma_queue_t queue, GABBRO_IGNORED_CALLER) {
   if (queue == nullptr) return;
   guarded("magma_queue_destroy", [&] {
     const Queue* const doomed = &from_handle(queue);
+    const DeviceScope scope(doomed->device());  // cuBLAS wants the device that made its handle.
     if (!on_host() || doomed != &backend().default_queue()) delete doomed;
   });
 }

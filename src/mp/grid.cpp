@@ -98,8 +98,14 @@ int64_t gabbro_mp_grid_create(MPI_Comm comm, int rows, int cols, magma_order_t o
     if (grid != nullptr) *grid = nullptr;
     int started = 0;
     MPI_Initialized(&started);
-    if (started == 0) throw Error(MAGMA_ERR_NOT_INITIALIZED, "MPI_Init must come first");
+    int ended = 0;
+    MPI_Finalized(&ended);
+    if (started == 0 || ended != 0)
+      throw Error(MAGMA_ERR_NOT_INITIALIZED, "a grid must be made between MPI_Init and MPI_Finalize");
     if (comm == MPI_COMM_NULL) throw Error(-1, "argument 1, comm, is MPI_COMM_NULL");
+    int joins_groups = 0;
+    check_mpi(MPI_Comm_test_inter(comm, &joins_groups));
+    if (joins_groups != 0) throw Error(-1, "argument 1, comm, is an intercommunicator");
     int rank = 0;
     int ranks = 0;
     check_mpi(MPI_Comm_rank(comm, &rank));

@@ -130,7 +130,11 @@ ContextGroup::~ContextGroup() {
 void release_pools() noexcept {
   const std::scoped_lock lock(pools().mutex);
   for (auto& [device, device_pools] : pools().by_device) {
-    device_pools.idle_queues.clear();
+    try {
+      const DeviceScope scope(device);  // cuBLAS wants the device that made its handles.
+      device_pools.idle_queues.clear();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a lost device took its queues along
+    }
     device_pools.device_memory.clear();
     device_pools.pinned_memory.clear();
   }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/error.hpp"
+#include "magma_config.h"
 
 namespace gabbro {
 namespace {
@@ -25,6 +26,11 @@ bool succeeded(cudaError_t status) noexcept {
 
 void check(cudaError_t status, int out_of_memory) {
   if (succeeded(status)) return;
+  if (status == cudaErrorNoKernelImageForDevice) {
+    throw Error(MAGMA_ERR_UNKNOWN,
+                "CUDA: this build has no code for the GPU, only for architectures " MAGMA_CUDA_ARCH
+                " (GABBRO_BACKEND=host runs without it)");
+  }
   throw Error(status == cudaErrorMemoryAllocation ? out_of_memory : MAGMA_ERR_UNKNOWN,
               std::string("CUDA: ") + cudaGetErrorString(status));
 }

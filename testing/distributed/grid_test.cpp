@@ -133,6 +133,15 @@ TEST(Grid, ABadArgumentOnOneRankReachesAll) {
   gabbro_mp_grid_t none = grid;
   EXPECT_EQ(gabbro_mp_grid_create(MPI_COMM_WORLD, 1, is_last() ? 99 : ranks, MagmaRowMajor, -1, &none), -3);
   EXPECT_EQ(gabbro_mp_grid_create(MPI_COMM_WORLD, 1, ranks, MagmaRowMajor, is_last() ? 99 : 0, &none), -5);
+  if (ranks > 1) {
+    MPI_Comm group = MPI_COMM_NULL;
+    MPI_Comm both = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, is_last() ? 1 : 0, 0, &group);
+    MPI_Intercomm_create(group, 0, MPI_COMM_WORLD, is_last() ? 0 : ranks - 1, 0, &both);
+    EXPECT_EQ(gabbro_mp_grid_create(both, 1, is_last() ? 1 : ranks - 1, MagmaRowMajor, -1, &none), -1);
+    MPI_Comm_free(&both);
+    MPI_Comm_free(&group);
+  }
   EXPECT_EQ(none, nullptr);
   EXPECT_TRUE(is_unchanged(A));
   EXPECT_EQ(getrf(A, 20, 20), 0);

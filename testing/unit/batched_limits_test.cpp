@@ -1,5 +1,6 @@
 // Huge batches, far offsets and CUDA graphs, for the batched routines beyond LU and Cholesky.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
@@ -109,6 +110,20 @@ TEST(LargeBatches, MoreMembersThanAGridHasRows) {
     const OnDevice<float> A(std::vector<float>(Index{9} * count));
     for (const Solver solver : kSolvers) Chains(solver, 3, count, A.data(), 3, 9).check();
   }
+}
+
+TEST(LargeBatches, MoreProductsThanAGridHasRowsInCublas) {
+  constexpr int kOrder = 17;
+  constexpr int kCount = 70000;
+  const runtime_test::OwnedQueue queue = runtime_test::new_queue();
+  const OnDevice<float> ones(std::vector<float>(Index{kOrder} * kOrder, 1));
+  const OnDevice<float> C(std::vector<float>(Index{2} * kOrder * kCount));
+  magmablas_sgemm_batched_strided(MagmaNoTrans, MagmaNoTrans, kOrder, 2, kOrder, 1, ones.data(), kOrder, 0,
+                                  ones.data(), kOrder, 0, 0, C.data(), kOrder, Index{2} * kOrder, kCount,
+                                  queue.get());
+  magmablas_sgemv_batched_strided(MagmaNoTrans, kOrder, kOrder, 1, ones.data(), kOrder, 0, ones.data(), 1, 0,
+                                  1, C.data(), 1, kOrder, 2 * kCount, queue.get());
+  EXPECT_EQ(std::ranges::count(C.values(queue.get()), 2 * kOrder), 2 * kOrder * kCount);
 }
 
 TEST(LargeBatches, OffsetsPast32Bits) {
