@@ -1,5 +1,7 @@
 #include "magmablas/operations.hpp"
 
+#include <numeric>
+
 #include "core/tuning.hpp"
 #include "magmablas/blas_forms.hpp"
 #include "magmablas/host/assign.hpp"
@@ -102,6 +104,8 @@ class HostOperations final : public Operations<T> {
   void factor_lu_panel(Queue& queue, MatrixView<T> A, PanelOutput output) const override {
     int* const pivots = output.pivots == nullptr ? nullptr : output.pivots + output.offset;
     host_queue(queue, {A.data(), output.info, pivots}).enqueue([=] {
+      // The swaps that are already queued must find valid pivots, even if the panel runs out of heap.
+      if (pivots != nullptr) std::iota(pivots, pivots + std::min(A.rows(), A.cols()), narrow(output.offset));
       record_failure(output, cpu::factor_lu_panel(A, pivots, output.offset));
     });
   }

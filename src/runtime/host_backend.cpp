@@ -142,8 +142,9 @@ class HostBackend final : public Backend {
       throw Error(memory == Memory::kDevice ? MAGMA_ERR_DEVICE_ALLOC : MAGMA_ERR_HOST_ALLOC,
                   "cannot allocate " + std::to_string(bytes) + " bytes");
     }
+    std::unique_ptr<void, decltype(&std::free)> owned(block, std::free);
     allocations().add(block, bytes, memory);
-    return block;
+    return owned.release();
   }
 
   bool release(Memory memory, void* block) noexcept override {

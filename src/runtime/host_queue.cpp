@@ -13,8 +13,9 @@ void HostQueue::record(EventHandle event) {
   if (static_cast<HostEvent*>(event)->device() != device())
     throw Error(MAGMA_ERR_ILLEGAL_VALUE, "an event was recorded on another device's queue");
   auto reached = std::make_shared<std::promise<std::chrono::steady_clock::time_point>>();
-  static_cast<HostEvent*>(event)->set(reached->get_future());
   enqueue([reached] { reached->set_value(std::chrono::steady_clock::now()); });
+  // Only now: if the heap had no room for the task, it would have none for a broken promise.
+  static_cast<HostEvent*>(event)->set(reached->get_future());
 }
 
 void HostQueue::wait(EventHandle event) {

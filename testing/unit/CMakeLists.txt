@@ -4,7 +4,7 @@ target_link_libraries(gabbro_tests PRIVATE gabbro_internal gabbro_batched_calls 
 set_source_files_properties(refinement_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")
 # allocation_watch.cpp stands between the library and these.
-target_link_options(gabbro_tests PRIVATE LINKER:--wrap=posix_memalign,--wrap=free
+target_link_options(gabbro_tests PRIVATE LINKER:--wrap=posix_memalign,--wrap=free,--wrap=_Znwm
   LINKER:--wrap=cudaMalloc,--wrap=cudaFree,--wrap=cudaHostAlloc,--wrap=cudaFreeHost)
 # The time goes into the library and BLAS, and the tests compile much faster with little optimisation.
 target_compile_options(gabbro_tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)

@@ -5,7 +5,9 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
+#include <memory_resource>
 #include <mutex>
+#include <new>
 #include <set>
 
 #include "magma_config.h"
@@ -21,9 +23,11 @@ struct Ledger {
   std::mutex mutex;
   std::optional<int> grants;
   bool has_refused = false;
-  std::set<void*> live;
+  /// Its allocator is inside the standard library, where nothing is refused.
+  std::pmr::set<void*> live;
 } ledger;
 constinit std::atomic<bool> watching = false;
+constinit std::atomic<std::int64_t> objects_granted = INT64_MAX;
 
 /// `allocate(refuse)` returns 0 for success.
 auto allocating(void** block, const auto& allocate) {
@@ -58,6 +62,10 @@ void AllocationWatch::grant(std::optional<int> count) {
   ledger.has_refused = false;
 }
 
+void AllocationWatch::grant_objects(std::optional<int> count) {
+  objects_granted = count ? *count : INT64_MAX;
+}
+
 bool AllocationWatch::has_refused() {
   const std::scoped_lock lock(ledger.mutex);
   return ledger.has_refused;
@@ -75,6 +83,13 @@ int __real_posix_memalign(void** block, std::size_t alignment, std::size_t bytes
 int __wrap_posix_memalign(void** block, std::size_t alignment, std::size_t bytes) {
   return allocating(
       block, [&](bool refuses) { return refuses ? ENOMEM : __real_posix_memalign(block, alignment, bytes); });
+}
+
+// operator new(std::size_t). Relaxed, so that it hides no race from ThreadSanitizer.
+void* __real__Znwm(std::size_t bytes);
+void* __wrap__Znwm(std::size_t bytes) {
+  if (objects_granted.fetch_sub(1, std::memory_order_relaxed) <= 0) throw std::bad_alloc();
+  return __real__Znwm(bytes);
 }
 
 void __real_free(void* block);

@@ -15,6 +15,8 @@ class AllocationWatch {
 
   /// Grants so many more allocations and refuses the rest; with no count, it grants all.
   static void grant(std::optional<int> count);
+  /// The same for `new`, on every thread. It needs no watch.
+  static void grant_objects(std::optional<int> count);
   /// Since the last call of `grant`.
   [[nodiscard]] static bool has_refused();
   /// How many of the blocks that it saw allocated have not been freed.

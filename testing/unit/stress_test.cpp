@@ -134,6 +134,34 @@ TEST_F(Stress, EachRefusedAllocationChangesNothingAndLeaksNothing) {
   EXPECT_TRUE(refusals > 0 || setting("GABBRO_TEST_CASES", 0) == 1);
 }
 
+/// The heap can run out halfway through a call, so the operands are drawn again.
+TEST_F(Stress, AnExhaustedHeapGivesAnErrorAndLeaksNothing) {
+  override_tuning(Tuning::shrunk(4));
+  std::uint64_t drawn = 0;
+  const auto draw = [&](std::uint64_t seed) { return draw_call(drawn = seed, 12); };
+  const auto check = [&](const DrawnCall& first) {
+    if (first.allocates_operands) return;
+    release_pools();
+    const AllocationWatch watch;
+    for (int granted = 0, info = -1; info != 0; granted += 1 + granted / 16) {
+      const DrawnCall call = draw(drawn);
+      AllocationWatch::grant_objects(granted);
+      try {
+        info = call.run();
+      } catch (const std::bad_alloc&) {  // The test's own workspace.
+        info = MAGMA_ERR_HOST_ALLOC;
+      }
+      AllocationWatch::grant_objects(std::nullopt);
+      require_that(info == 0 || info == MAGMA_ERR_HOST_ALLOC, "info is ", info, " after ", granted,
+                   " objects");
+      if (info == 0) call.require_right();
+    }
+    release_pools();
+    require_that(AllocationWatch::live_blocks() == 0, "a block leaked");
+  };
+  runtime_test::stderr_of([&] { each_seed(20, draw, check); });
+}
+
 TEST_F(Stress, EightThreadsCallAtOnce) {
   constexpr std::uint64_t kThreads = 8;
   constexpr std::uint64_t kLeastCalls = 12;
