@@ -26,7 +26,8 @@ constexpr Tuning kDouble{
     .cholesky_tail = 4096,
     .cholesky_cpu_hidden_above = 20000,
     .qr_blocks = {{{{10000, 512}, {4000, 256}, {0, 128}}}},
-    .qr_layout_blocks = {{{{16000, 512}, {0, 256}}}},
+    // The ranks sum a square of this width for each panel, which must add little to their traffic.
+    .qr_layout_blocks = {{{{24000, 512}, {12000, 256}, {6000, 128}, {0, 64}}}},
     .qr_apply_blocks = {{{{3000, 512}, {0, 256}}}},
     .qr_panel_width = 128,
     .qr_launch_rows = 4000,
