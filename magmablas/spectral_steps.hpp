@@ -139,7 +139,30 @@ RoomLayout room_layout(const SlenderSvdBatch<T>& problems, int threads = 1) {
   const int sharing = threads / static_cast<int>(std::bit_ceil(static_cast<unsigned>(n)));
   const bool is_shared = threads >= device::kWarpSize && sharing > 1 && sharing < kBanks;
   return RoomLayout::of<T>(is_shared ? round_up(m - sharing, kBanks) + sharing : room_ld(m), n,
-                           room_ld(n) * (n + right), device::gesvd_workspace<T>(n, n), n);
+                           room_ld(n) * (n + right), device::gesvd_workspace<T>(n, n), std::max(n, threads));
+}
+
+/// Moves the R of a slender A = Q * R to its own place, and leaves the first `vectors` columns of Q in A.
+template <class Team, class View, class T>
+GABBRO_INLINE void split_into_q_and_r(Team team, View A, device::Matrix<T> R, int vectors, T* tau) {
+  device::geqrf(team, A, tau);
+  device::for_each_entry(team, R.rows, R.cols,
+                         [&](int i, int j) { R.set(i, j, i <= j ? A.get(i, j) : device::Number<T>{}); });
+  device::ungqr(team, A.block(0, 0, A.rows, vectors), tau, vectors);
+}
+
+/// The same, in registers where they pay. A team of a warp or more is a whole block.
+template <class Team, class T>
+GABBRO_INLINE void factor_slender(Team team, device::Matrix<T> A, device::Matrix<T> R, int vectors, T* tau) {
+#ifdef __CUDA_ARCH__
+  constexpr int kFewestRows = 144;
+  constexpr int kMostRows = 384;
+  if (team.size() >= device::kWarpSize && A.rows >= kFewestRows && A.rows <= kMostRows) {
+    return split_into_q_and_r(device::Block{}, A.block(0, 0, device::AtMost<kMostRows>{A.rows}, A.cols), R,
+                              vectors, tau);
+  }
+#endif
+  split_into_q_and_r(team, A, R, vectors, tau);
 }
 
 template <class Team, class T>
@@ -156,10 +179,8 @@ GABBRO_INLINE void solve_member(Team team, const SlenderSvdBatch<T>& problems, i
   T* const work = room + layout.work;
 
   copy(team, in_batch(problems.A, member), either(form.is_transposed, transposed(A), A));
-  const auto scale = device::detail::scale_to_unit(team, transposed(A), values);
-  device::geqrf(team, A, work);
-  device::for_each_entry(team, n, n, [&](int i, int j) { R.set(i, j, i <= j ? A.get(i, j) : Value{}); });
-  device::ungqr(team, A.block(0, 0, form.rows, form.left_vectors), work, form.left_vectors);
+  const auto scale = device::detail::scale_to_unit(team, A, values);
+  factor_slender(team, A, R, form.left_vectors, work);
   const int info =
       device::detail::decompose_tall(team, R, values, R.block(0, 0, n, form.left_vectors), VT, work);
   device::detail::scale_back(team, scale, values, n);

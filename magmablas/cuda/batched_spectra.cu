@@ -37,6 +37,18 @@ int team_size(int rows, std::size_t room_bytes) {
   return std::clamp(static_cast<int>(std::bit_ceil(room_bytes / kBytesPerThread)), 2, most);
 }
 
+template <class Problems>
+int team_size(const Problems& problems, std::size_t room_bytes) {
+  return team_size(std::max(problems.A.rows.largest, problems.A.cols.largest), room_bytes);
+}
+
+/// A second warp slows the sweeps of a small R by more than it gains in the factorisation.
+template <class T>
+int team_size(const SlenderSvdBatch<T>& /*problems*/, std::size_t room_bytes) {
+  constexpr std::size_t kRoomOfOneWarp = 24000;
+  return room_bytes > kRoomOfOneWarp ? kLargestTeam : team_size(kWarpSize, room_bytes);
+}
+
 template <template <class> class Problems, class T>
 __global__ void __launch_bounds__(kLargestTeam)
     spectra_kernel(Problems<T> problems, RoomLayout layout, SizedTeam team, int room_stride) {
@@ -53,8 +65,7 @@ template <template <class> class Problems, Scalar T>
 void launch_members(Queue& any_queue, const Problems<T>& problems) {
   using D = DeviceScalar<T>;
   const CudaQueue& queue = cuda_queue(any_queue);
-  const int threads = team_size(std::max(problems.A.rows.largest, problems.A.cols.largest),
-                                room_layout(problems).end * sizeof(T));
+  const int threads = team_size(problems, room_layout(problems).end * sizeof(T));
   const RoomLayout layout = room_layout(problems, threads);
   const int teams = std::max(1, kWarpSize / threads);
   // An odd number of team widths apart, the rooms of a warp lie in different banks.

@@ -25,21 +25,22 @@ GABBRO_INLINE RealPart<T> largest_part(T x) {
   }
 }
 
-/// Brings the largest entry near 1, so that no sum overflows. `sizes` has room for a number for each row.
+/// Brings the largest entry near 1, so that no sum overflows. `sizes` has room for a number for each thread
+/// that has a row.
 template <class Team, class T, class R>
 GABBRO_INLINE UnitScale<R> scale_to_unit(Team team, Matrix<T> A, R* sizes) {
+  R largest = 0;
   GABBRO_KEEP_ROLLED
   for (int i = team.rank(); i < A.rows; i += team.size()) {
-    R size = 0;
     load_ahead(
         0, A.cols, [&](int j) { return A.get(i, j); },
-        [&](int /*j*/, Number<T> x) { size = fmax(size, largest_part(x)); });
-    sizes[i] = size;
+        [&](int /*j*/, Number<T> x) { largest = fmax(largest, largest_part(x)); });
   }
+  if (team.rank() < A.rows) sizes[team.rank()] = largest;
   team.sync();
-  R largest = 0;
   load_ahead(
-      0, A.rows, [&](int i) { return sizes[i]; }, [&](int /*i*/, R size) { largest = fmax(largest, size); });
+      0, smaller(A.rows, team.size()), [&](int i) { return sizes[i]; },
+      [&](int /*i*/, R size) { largest = fmax(largest, size); });
   const auto scale = UnitScale<R>::of(largest);
   GABBRO_KEEP_ROLLED
   for (int i = team.rank(); i < A.rows; i += team.size()) {
