@@ -124,6 +124,9 @@ GABBRO_INLINE void solve_member(Team team, const SvdBatch<T>& problems, int memb
 /// rotate only n rows.
 template <class T>
 struct SlenderSvdBatch : SvdBatch<T> {
+  /// Up to so many rows, a second warp slows the sweeps by more than it gains in the factorisation.
+  static constexpr int kRowsOfOneWarp = sizeof(T) == sizeof(float) ? 256 : 0;
+
   static bool suits(const SvdBatch<T>& problems) {
     const TallForm form = TallForm::of(problems);
     return form.rows >= std::max(64, 6 * form.cols) && form.left_vectors <= form.cols;
@@ -151,15 +154,16 @@ GABBRO_INLINE void split_into_q_and_r(Team team, View A, device::Matrix<T> R, in
   device::ungqr(team, A.block(0, 0, A.rows, vectors), tau, vectors);
 }
 
-/// The same, in registers where they pay. A team of a warp or more is a whole block.
+/// The same, in a warp's registers where they pay.
 template <class Team, class T>
 GABBRO_INLINE void factor_slender(Team team, device::Matrix<T> A, device::Matrix<T> R, int vectors, T* tau) {
 #ifdef __CUDA_ARCH__
-  constexpr int kFewestRows = 144;
-  constexpr int kMostRows = 384;
-  if (team.size() >= device::kWarpSize && A.rows >= kFewestRows && A.rows <= kMostRows) {
-    return split_into_q_and_r(device::Block{}, A.block(0, 0, device::AtMost<kMostRows>{A.rows}, A.cols), R,
-                              vectors, tau);
+  constexpr int kRows = SlenderSvdBatch<T>::kRowsOfOneWarp;
+  if constexpr (kRows > 0) {
+    if (team.size() == device::kWarpSize && A.rows > kRows / 2 && A.rows <= kRows) {
+      return split_into_q_and_r(device::Warp{}, A.block(0, 0, device::AtMost<kRows>{A.rows}, A.cols), R,
+                                vectors, tau);
+    }
   }
 #endif
   split_into_q_and_r(team, A, R, vectors, tau);

@@ -42,11 +42,10 @@ int team_size(const Problems& problems, std::size_t room_bytes) {
   return team_size(std::max(problems.A.rows.largest, problems.A.cols.largest), room_bytes);
 }
 
-/// A second warp slows the sweeps of a small R by more than it gains in the factorisation.
 template <class T>
-int team_size(const SlenderSvdBatch<T>& /*problems*/, std::size_t room_bytes) {
-  constexpr std::size_t kRoomOfOneWarp = 24000;
-  return room_bytes > kRoomOfOneWarp ? kLargestTeam : team_size(kWarpSize, room_bytes);
+int team_size(const SlenderSvdBatch<T>& problems, std::size_t room_bytes) {
+  const int rows = TallForm::of(problems).rows;
+  return team_size(rows <= problems.kRowsOfOneWarp ? kWarpSize : rows, room_bytes);
 }
 
 template <template <class> class Problems, class T>

@@ -365,7 +365,7 @@ TEST_P(KernelSpectra, MembersThatTakeSeveralWarps) {
 }
 
 TEST_P(KernelSpectra, SlenderMembers) {
-  for (const Shape shape : {Shape{64, 1}, {70, 5}, {3, 65}, {384, 10}, {13, 145}}) {
+  for (const Shape shape : {Shape{64, 1}, {70, 5}, {3, 65}, {256, 16}, {13, 145}}) {
     for (const char* jobs : {"SS", "NN", "SN", "NS", "OS", "SO"}) {
       const Job each = job(Routine::gesvd, shape.rows, shape.cols, jobs[0], jobs[1]);
       check(each, {}, jobs[0] == jobs[1] ? hard_matrices(each) : Members{matrix_for(each, "rands")});
