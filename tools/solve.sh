@@ -14,7 +14,7 @@ fi
   # shellcheck disable=SC2119  # the build's own packages are enough
   install_packages
   cd "$root"
-  cmake --preset "$preset"
+  cmake --preset "$preset" | sed -n 's/^-- Gabbro/Gabbro/p'
   cmake --build --preset "$preset" --target solve
 ) >&2
 

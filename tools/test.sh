@@ -4,7 +4,7 @@
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
-install_packages libgtest-dev libgmock-dev gfortran libopenmpi-dev openmpi-bin libscalapack-openmpi-dev
+install_packages libgtest-dev libgmock-dev gfortran pkg-config libopenmpi-dev openmpi-bin libscalapack-openmpi-dev
 build_preset release "$@"
 cd "$root"
 ctest --preset release
