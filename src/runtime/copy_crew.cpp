@@ -141,7 +141,12 @@ void CopyCrew::start(Slot& slot) {
     on_bus.target_pitch = on_bus.bytes;
   }
   queue.copy(on_bus);
-  queue.record(copied.get());
+  try {
+    queue.record(copied.get());
+  } catch (...) {
+    queue.sync();  // Nothing else could wait for the copy, which must not outlive its memory.
+    throw;
+  }
 }
 
 void CopyCrew::finish(Slot& slot) {

@@ -74,7 +74,9 @@ Dense Draw::well_conditioned(Index rows, Index cols) {
 }
 
 Dense Draw::dominant(Index rows, Index cols) {
-  return matrix({"rands_dominant", "randn_dominant"}, rows, cols);
+  // Doubled, since LAPACK compares complex numbers by |re| + |im|, and would still pivot now and then.
+  const Dense a = matrix({"rands_dominant", "randn_dominant"}, rows, cols);
+  return tabulate(rows, cols, [&](Index i, Index j) { return i == j ? 2.0 * a(i, j) : a(i, j); });
 }
 
 Dense Draw::positive_definite(Index order) {
