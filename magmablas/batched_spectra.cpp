@@ -8,6 +8,24 @@
 #include "runtime/host_queue.hpp"
 
 namespace gabbro {
+namespace {
+
+/// The work for one thread, with its room taken.
+template <template <class> class Problems, Scalar T>
+auto task_for(const Problems<T>& problems) {
+  const RoomLayout layout = room_layout(problems);
+  return [=, room = std::vector<T>(layout.end)]() mutable {
+    for (int member = 0; member < problems.A.count; ++member)
+      solve_member(device::Thread{}, problems, member, true, room.data(), layout);
+  };
+}
+
+}  // namespace
+
+template <template <class> class Problems, Scalar T>
+void cpu::solve_members(const Problems<T>& problems) {
+  task_for(problems)();
+}
 
 template <template <class> class Problems, Scalar T>
 void solve_members(Queue& queue, const Problems<T>& problems) {
@@ -17,14 +35,12 @@ void solve_members(Queue& queue, const Problems<T>& problems) {
 #ifdef MAGMA_HAVE_CUDA
   if (backend().kind() == BackendKind::kCuda) return cuda::launch_members(queue, problems);
 #endif
-  const RoomLayout layout = room_layout(problems);
-  host_queue(queue).enqueue([=, room = std::vector<T>(layout.end)]() mutable {
-    for (int member = 0; member < problems.A.count; ++member)
-      solve_member(device::Thread{}, problems, member, true, room.data(), layout);
-  });
+  host_queue(queue).enqueue(task_for(problems));
 }
 
 #define GABBRO_INSTANTIATE(T)                                \
+  template void cpu::solve_members(const EigenBatch<T>&);    \
+  template void cpu::solve_members(const SvdBatch<T>&);      \
   template void solve_members(Queue&, const EigenBatch<T>&); \
   template void solve_members(Queue&, const SvdBatch<T>&);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)

@@ -33,6 +33,12 @@ struct SvdBatch {
 template <template <class> class Problems, Scalar T>
 void solve_members(Queue& queue, const Problems<T>& problems);
 
+namespace cpu {
+/// On the calling thread.
+template <template <class> class Problems, Scalar T>
+void solve_members(const Problems<T>& problems);
+}  // namespace cpu
+
 namespace cuda {
 template <template <class> class Problems, Scalar T>
 void launch_members(Queue& queue, const Problems<T>& problems);

@@ -8,6 +8,7 @@ add_library(gabbro_objects OBJECT
   runtime/copy_crew.cpp
   runtime/courier.cpp
   runtime/cpu.cpp
+  runtime/dormancy.cpp
   runtime/host_backend.cpp
   runtime/host_queue.cpp
   runtime/memory_pool.cpp
@@ -28,6 +29,7 @@ add_library(gabbro_objects OBJECT
   inverse/inverter.cpp
   qr/factor.cpp
   stacks/job.cpp
+  stacks/on_cpu.cpp
   stacks/orthogonal.cpp
   stacks/spectra.cpp
   stacks/square.cpp

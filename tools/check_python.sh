@@ -35,6 +35,9 @@ if comm -13 <(tar -tf dist/*.tar.gz | cut -d/ -f2- | sort) <(git -C "$root" ls-f
 fi
 env/bin/pip install dist/*.whl
 env/bin/python -m pytest --quiet -p no:cacheprovider "$root/testing/python"
+# Most of the tests' matrices are small enough to stay on the CPU.
+GABBRO_MIN_SIZE=0 env/bin/python -m pytest --quiet -p no:cacheprovider "$root/testing/python"
+env/bin/python "$root/testing/survey/survey.py" "$build" --sizes 5,9,37,2x3,3x5,9x7 '^steady .* (37|9x7)$' | tail -1
 env/bin/python "$root/tools/check_manual.py" --python
 
 env/bin/pip uninstall --yes gabbro

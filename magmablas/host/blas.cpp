@@ -118,6 +118,10 @@ void substitute(TriangularView<T> A, MatrixView<T> B) {
   }
   const auto [from_right, triangle, diagonal, m, n, a, b] = trsm_form(A, B);
   const auto turn = openblas_turn();
+  if (n == 1 && !from_right) {  // trsm would first pack the triangle.
+    return by_precision<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(
+        CblasColMajor, cblas(triangle), cblas(a.op), cblas(diagonal), m, a.data, a.ld, b.data, 1);
+  }
   by_precision<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
       CblasColMajor, from_right ? CblasRight : CblasLeft, cblas(triangle), cblas(a.op), cblas(diagonal), m, n,
       cblas(T{1}), a.data, a.ld, b.data, b.ld);

@@ -7,37 +7,55 @@
 #include <dlfcn.h>
 #include <lapacke.h>
 
+#include <optional>
 #include <span>
-#include <string>
 
 #include "core/error.hpp"
 #include "core/view.hpp"
+#include "magmablas/host/blas.hpp"
 #include "magmablas/host/openblas_turn.hpp"
 
 namespace gabbro::cpu {
 
 /// `linked` serves if OpenBLAS is linked statically.
-template <Scalar T>
-void* find_in_openblas(const std::string& stem, void* linked) {
+inline void* find_in_openblas(const char* name, void* linked) {
   Dl_info openblas{};
   dladdr(reinterpret_cast<void*>(&openblas_get_config), &openblas);
   void* const library = dlopen(openblas.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  void* const found = dlsym(library, (by_precision<T>('s', 'd', 'c', 'z') + stem + '_').c_str());
+  void* const found = dlsym(library, name);
   return found != nullptr ? found : linked;
 }
 
-/// Calls a routine whose arguments are `info` and those given, all addresses. A length for a letter follows
-/// them.
-#define GABBRO_CALL_OPENBLAS(stem, ...)                                                                   \
-  [](auto... arguments) {                                                                                 \
-    static void* const routine = find_in_openblas<T>(                                                     \
-        #stem, reinterpret_cast<void*>(by_precision<T>(s##stem##_, d##stem##_, c##stem##_, z##stem##_))); \
-    const auto turn = openblas_turn();                                                                    \
-    lapack_int info = 0;                                                                                  \
-    reinterpret_cast<void (*)(decltype(arguments)..., lapack_int*, std::size_t)>(routine)(arguments...,   \
-                                                                                          &info, 1);      \
-    return Index{info};                                                                                   \
+/// Calls a routine whose arguments are `info` and those given, all addresses. The lengths of up to two
+/// letters follow them.
+#define GABBRO_CALL_REAL_OR_COMPLEX(real, complex, ...)                                                  \
+  [](auto... arguments) {                                                                                \
+    static void* const routine = find_in_openblas(                                                       \
+        by_precision<T>("s" #real "_", "d" #real "_", "c" #complex "_", "z" #complex "_"),               \
+        reinterpret_cast<void*>(by_precision<T>(s##real##_, d##real##_, c##complex##_, z##complex##_))); \
+    const auto turn = openblas_turn();                                                                   \
+    lapack_int info = 0;                                                                                 \
+    reinterpret_cast<void (*)(decltype(arguments)..., lapack_int*, std::size_t, std::size_t)>(routine)(  \
+        arguments..., &info, 1, 1);                                                                      \
+    return Index{info};                                                                                  \
   }(__VA_ARGS__)
+#define GABBRO_CALL_OPENBLAS(stem, ...) GABBRO_CALL_REAL_OR_COMPLEX(stem, stem, __VA_ARGS__)
+
+inline const char* letter(Triangle triangle) { return triangle == Triangle::kLower ? "L" : "U"; }
+
+/// Keeps OpenBLAS on the calling thread if it would wake the others, from `threaded_entries` on, for a job
+/// that is over sooner.
+class SerialIfSmall {
+ public:
+  SerialIfSmall(Index rows, Index cols, Index depth, Index threaded_entries = Index{48} * 48) {
+    constexpr Index kSharedVolume = Index{320} * 320 * 320;
+    if (rows * cols >= threaded_entries && rows * cols < kSharedVolume / std::max<Index>(depth, 1))
+      serial_.emplace();
+  }
+
+ private:
+  std::optional<SerialBlas> serial_;
+};
 
 template <Scalar T>
 Index openblas_getrf(MatrixView<T> A, std::span<lapack_int> pivots) {
@@ -48,14 +66,7 @@ Index openblas_getrf(MatrixView<T> A, std::span<lapack_int> pivots) {
 template <Scalar T>
 Index openblas_potrf(Triangle triangle, MatrixView<T> A) {
   const lapack_int n = narrow(A.rows()), ld = narrow(A.ld());
-  return GABBRO_CALL_OPENBLAS(potrf, triangle == Triangle::kLower ? "L" : "U", &n, A.data(), &ld);
-}
-
-template <Scalar T>
-Index openblas_geqrf(MatrixView<T> A, std::span<T> tau, std::span<T> work) {
-  const lapack_int m = narrow(A.rows()), n = narrow(A.cols()), ld = narrow(A.ld()),
-                   lwork = narrow(std::ssize(work));
-  return GABBRO_CALL_OPENBLAS(geqrf, &m, &n, A.data(), &ld, tau.data(), work.data(), &lwork);
+  return GABBRO_CALL_OPENBLAS(potrf, letter(triangle), &n, A.data(), &ld);
 }
 
 }  // namespace gabbro::cpu

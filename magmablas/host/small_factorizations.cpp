@@ -2,9 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <memory>
-#include <optional>
-#include <vector>
 
 #include "core/error.hpp"
 #include "core/tuning.hpp"
@@ -14,47 +11,30 @@
 #include "magmablas/host/lu_panel.hpp"
 #include "magmablas/host/openblas_factorizations.hpp"
 #include "magmablas/host/pivots_as.hpp"
+#include "magmablas/host/scratch_matrix.hpp"
 #include "magmablas/host/vectorised.hpp"
 
 namespace gabbro::cpu {
 namespace {
-
-/// From about here OpenBLAS would wake its threads, which takes longer than the whole factorisation.
-class SerialIfThreaded {
- public:
-  explicit SerialIfThreaded(Index entries) {
-    if (entries >= 48 * Index{48}) serial_.emplace();
-  }
-
- private:
-  std::optional<SerialBlas> serial_;
-};
 
 template <Scalar T>
 auto for_loops(MatrixView<T> A) {
   return device::column_major(A.data(), narrow(A.rows()), narrow(A.cols()), narrow(A.ld()));
 }
 
+/// OpenBLAS is the fastest, and is wrong only if a pivot or its reciprocal is not a normal number. Then this
+/// returns false.
 template <Scalar T>
-void copy_matrix(MatrixView<T> source, MatrixView<T> target) {
-  const Index together = source.ld() == source.rows() && target.ld() == source.rows() ? source.cols() : 1;
-  for (Index j = 0; j < source.cols(); j += together)
-    std::copy_n(&source(0, j), together * source.rows(), &target(0, j));
+bool openblas_is_right(MatrixView<T> A, std::span<magma_int_t> pivots) {
+  const Range steps{0, std::ssize(pivots)};
+  const SerialIfSmall serial(A.rows(), A.cols(), steps.size());
+  fill_pivots_as<lapack_int>(pivots, [&](std::span<lapack_int> swaps) { return openblas_getrf(A, swaps); });
+  return reciprocals_are_safe(upper(A(steps, steps)));
 }
 
-/// OpenBLAS is the fastest, and is wrong only if a pivot or its reciprocal is not a normal number. Then this
-/// returns false, with A as it was.
 template <Scalar T>
-bool try_openblas(MatrixView<T> A, std::span<int> pivots) {
-  const auto storage =
-      std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(A.rows() * A.cols()) * sizeof(T));
-  const MatrixView<T> original(reinterpret_cast<T*>(storage.get()), A.rows(), A.cols(), A.rows());
-  copy_matrix(A, original);
-  fill_pivots_as<lapack_int>(pivots, [&](std::span<lapack_int> swaps) { return openblas_getrf(A, swaps); });
-  const Range steps{0, std::ssize(pivots)};
-  if (reciprocals_are_safe(upper(A(steps, steps)))) return true;
-  copy_matrix(original, A);
-  return false;
+bool suits_loops(MatrixView<T> A) {
+  return std::max(A.rows(), A.cols()) <= tuning_table<T>().lu_unblocked;
 }
 
 /// Cholesky of a real lower triangle, in columns that are padded to whole vectors. OpenBLAS takes so little
@@ -87,17 +67,24 @@ GABBRO_VECTORISED Index factor_in_vectors(MatrixView<R> L) {
 template <Scalar T>
 Index factor_lu_by_size(MatrixView<T> A, std::span<int> pivots) {
   int* const swaps = pivots.empty() ? nullptr : pivots.data();
-  if (std::max(A.rows(), A.cols()) <= tuning_table<T>().lu_unblocked)
-    return device::getrf(device::Thread{}, for_loops(A), swaps);
-  const SerialIfThreaded serial(A.rows() * A.cols());
-  if (swaps != nullptr && try_openblas(A, pivots)) return 0;
+  if (suits_loops(A)) return device::getrf(device::Thread{}, for_loops(A), swaps);
+  const SerialIfSmall serial(A.rows(), A.cols(), 1);
   return factor_lu(A, pivots);
 }
 
 }  // namespace
 
 template <Scalar T>
+bool try_openblas_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
+  const ScratchMatrix<T> original(A);
+  if (openblas_is_right(A, pivots)) return true;
+  copy_matrix<T>(original.view(), A);
+  return false;
+}
+
+template <Scalar T>
 Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
+  if (!pivots.empty() && !suits_loops(A) && try_openblas_lu(A, pivots)) return 0;
   return fill_pivots_as<int>(pivots, [&](std::span<int> swaps) { return factor_lu_by_size(A, swaps); });
 }
 
@@ -115,7 +102,7 @@ Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
     if (A.rows() <= 48) return factor_in_vectors<48>(L);
     if (A.rows() <= 64) return factor_in_vectors<64>(L);
   }
-  const SerialIfThreaded serial(A.rows() * A.cols());
+  const SerialIfSmall serial(A.rows(), A.cols(), A.cols());
   const Index info = openblas_potrf(triangle, A);
   // OpenBLAS takes a NaN for positive.
   for (Index k = 0; k < (info == 0 ? A.rows() : info); ++k) {
@@ -125,16 +112,17 @@ Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
 }
 
 template <Scalar T>
-Index factor_small_qr(MatrixView<T> A, std::span<T> tau) {
-  constexpr Index kBlock = 32;
-  std::vector<T> work(static_cast<std::size_t>(A.cols() * std::min(kBlock, A.rows())));
-  const SerialIfThreaded serial(A.rows() * A.cols());
-  return openblas_geqrf<T>(A, tau, work);
+bool factor_copy(std::optional<Triangle> triangle, MatrixView<T> A, std::span<magma_int_t> pivots) {
+  if (triangle) return factor_small_cholesky(*triangle, A) == 0;
+  if (!suits_loops(A)) return openblas_is_right(A, pivots);
+  const Range steps{0, std::ssize(pivots)};
+  return factor_small_lu(A, pivots) == 0 && reciprocals_are_safe(upper(A(steps, steps)));
 }
 
-#define GABBRO_INSTANTIATE(T)                                               \
-  template Index factor_small_lu<T>(MatrixView<T>, std::span<magma_int_t>); \
-  template Index factor_small_qr<T>(MatrixView<T>, std::span<T>);           \
+#define GABBRO_INSTANTIATE(T)                                                                   \
+  template Index factor_small_lu<T>(MatrixView<T>, std::span<magma_int_t>);                     \
+  template bool try_openblas_lu<T>(MatrixView<T>, std::span<magma_int_t>);                      \
+  template bool factor_copy<T>(std::optional<Triangle>, MatrixView<T>, std::span<magma_int_t>); \
   template Index factor_small_cholesky<T>(Triangle, MatrixView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// Whole factorisations of matrices that are too small to be worth sending to a device. Each returns LAPACK's
-// info.
+// Whole factorisations of host matrices that are not worth sending to a device.
 
+#include <optional>
 #include <span>
 
 #include "core/view.hpp"
@@ -10,14 +10,20 @@
 
 namespace gabbro::cpu {
 
-/// `pivots` gets LAPACK's; if it is empty, no rows are swapped.
+/// These two return LAPACK's info. `pivots` gets LAPACK's; if it is empty, no rows are swapped.
 template <Scalar T>
 Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots);
 
 template <Scalar T>
 Index factor_small_cholesky(Triangle triangle, MatrixView<T> A);
 
+/// LU with pivoting, of any size. False, with A as it was, if a pivot is zero or close to the ends of the
+/// range.
 template <Scalar T>
-Index factor_small_qr(MatrixView<T> A, std::span<T> tau);
+bool try_openblas_lu(MatrixView<T> A, std::span<magma_int_t> pivots);
+
+/// The same or Cholesky, but a failure loses A.
+template <Scalar T>
+bool factor_copy(std::optional<Triangle> triangle, MatrixView<T> A, std::span<magma_int_t> pivots);
 
 }  // namespace gabbro::cpu

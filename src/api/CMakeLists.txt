@@ -20,6 +20,7 @@ target_sources(gabbro_objects PRIVATE
   memory.cpp
   mixed.cpp
   multi_device.cpp
+  placement.cpp
   pointer_arrays.cpp
   printing.cpp
   qr.cpp

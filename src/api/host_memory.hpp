@@ -21,7 +21,8 @@ struct HostProblem {
   std::optional<int> devices{};
 };
 
-/// On the CPU if it is small; otherwise streamed through the devices, out of core if it does not fit.
+/// On the CPU if it is small or early; otherwise streamed through the devices, out of core if it does not
+/// fit.
 template <Scalar T>
 void run_in_host_memory(SolverCall& call, const HostProblem<T>& problem);
 

@@ -1,9 +1,12 @@
 // The inverses and the condition estimates.
 
+#include "api/placement.hpp"
 #include "api/solver_call.hpp"
 #include "gabbro/gabbro.h"
 #include "inverse/condition.hpp"
 #include "inverse/inverter.hpp"
+#include "magmablas/host/blas.hpp"
+#include "magmablas/host/small_inverses.hpp"
 #include "refine/device_copy.hpp"
 
 namespace gabbro {
@@ -31,6 +34,21 @@ Index run_job(Context& context, Job job, Triangle triangle, Diagonal diagonal, M
   return 0;
 }
 
+/// False, with A as it was, if that is left to the device: also for a zero on the diagonal, or an entry there
+/// whose reciprocal OpenBLAS cannot form.
+template <class T>
+bool run_on_cpu(Job job, Triangle triangle, Diagonal diagonal, MatrixView<T> A) {
+  const Workload work{volume_of(A.rows(), A.cols()), &Tuning::qr_min_size,
+                      job == Job::kPotri ? 1 : kCholeskyEffort};
+  if (A.empty() || !belongs_on_cpu<T>(work, {A.data()})) return false;
+  if (job != Job::kLauum) {
+    if (!cpu::reciprocals_are_safe<T>({A, triangle, diagonal})) return false;
+    cpu::SmallInverses<T>::trtri(triangle, diagonal, A);
+  }
+  if (job != Job::kTrtri) cpu::SmallInverses<T>::lauum(triangle, A);
+  return true;
+}
+
 template <class T>
 magma_int_t on_triangle(const char* routine, Job job, Pointer pointer, magma_uplo_t uplo, magma_diag_t diag,
                         MatrixView<T> A, magma_int_t* info) {
@@ -38,6 +56,8 @@ magma_int_t on_triangle(const char* routine, Job job, Pointer pointer, magma_upl
     const Triangle triangle = require_triangle(1, uplo);
     const Diagonal diagonal = require_diagonal(2, diag);
     check_square(job == Job::kTrtri ? 3 : 2, A);
+    if (pointer == Pointer::kHost && run_on_cpu(job, triangle, diagonal, A))
+      return call.start_on_cpu(A.rows(), A.cols());
     if (!call.start(A.rows(), A.cols())) return;
     const bool in_place = pointer == Pointer::kDevice || backend().is_device_memory(A.data());
     const MatrixView<T> dA = in_place ? A : device_copy<T>(call.context(), A, triangle);

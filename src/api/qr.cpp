@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "api/host_memory.hpp"
+#include "api/placement.hpp"
+#include "magmablas/host/small_qr.hpp"
 #include "qr/factor.hpp"
 #include "qr/least_squares.hpp"
 #include "refine/device_copy.hpp"
@@ -79,6 +81,21 @@ std::span<T> tau_for(MatrixView<T> A, const T* tau) {
   return {const_cast<T*>(tau), static_cast<std::size_t>(std::min(A.rows(), A.cols()))};
 }
 
+/// Whether the call runs on the CPU, which then starts it. C is the matrix that it writes.
+template <class T>
+bool starts_on_cpu(SolverCall& call, Where where, Workload work, MatrixView<T> C, const T* other = nullptr) {
+  if (where != Where::kHost || C.empty() || !belongs_on_cpu<T>(work, {C.data(), other})) return false;
+  call.start_on_cpu(C.rows(), C.cols());
+  return true;
+}
+
+/// The device has no panels to wait for here, so it wins from a smaller volume.
+Workload reflecting(Index rows, Index cols, Index reflectors) {
+  constexpr double kWeight = 3;
+  const double volume = static_cast<double>(rows * cols) * static_cast<double>(reflectors);
+  return {kWeight * volume, &Tuning::qr_min_size, kQrEffort / kWeight};
+}
+
 template <class T>
 magma_int_t factor(const char* routine, Form form, Where where, MatrixView<T> A, const T* tau, Work<T> work,
                    magma_int_t* info, std::optional<Index> ngpu = {}) {
@@ -92,6 +109,11 @@ magma_int_t factor(const char* routine, Form form, Where where, MatrixView<T> A,
     if (form == Form::kQr && where == Where::kHost)
       return run_in_host_memory<T>(
           call, {.method = {.tau = tau_for(A, tau)}, .A = A, .position = 3 + shift, .devices = devices});
+    if (starts_on_cpu(call, where, qr_workload(volume_of(A.rows(), A.cols())), A)) {
+      cpu::SmallQr<T>(true, tau_for(A, tau), A.rows()).factor(A);
+      call.report({.cpu_panels = 1});
+      return;
+    }
     if (!call.start(A.rows(), A.cols())) return;
     const Resident<T> dA(call.context(), A, where, form);
     call.report(factor_qr(call.contexts(), CyclicMatrix<T>::whole(dA.view()), tau_for(A, tau)));
@@ -115,7 +137,14 @@ magma_int_t multiply(const char* routine, Form form, Where where, magma_side_t s
     A = form == Form::kQr ? A({0, order}, {0, k}) : A({0, k}, {0, order});
     require_leading_dimension(7, "lda", A.ld(), A.rows());
     require_leading_dimension(10, "ldc", C.ld(), C.rows());
-    if (work.settles(others) || k == 0 || !call.start(C.rows(), C.cols())) return;
+    if (work.settles(others) || k == 0) return;
+    if (starts_on_cpu(call, where, reflecting(C.rows(), C.cols(), k), C, A.data())) {
+      // LAPACK writes to the reflectors, which other threads may be reading.
+      const cpu::ScratchMatrix<T> reflectors(A);
+      return cpu::SmallQr<T>(form == Form::kLq, tau_for(A, tau), others)
+          .apply(from, adjoined, reflectors.view(), C);
+    }
+    if (!call.start(C.rows(), C.cols())) return;
 
     const MatrixView<T> packed = Resident<T>(call.context(), A, where).view();
     const Resident<T> dC(call.context(), C, where);
@@ -135,7 +164,10 @@ magma_int_t generate(const char* routine, Form form, Where where, MatrixView<T> 
     require(A.cols() >= 0 && vectors == std::min(A.rows(), A.cols()), 2, "n", A.cols());
     require(k >= 0 && k <= vectors, 3, "k", k);
     require_leading_dimension(5, "lda", A.ld(), A.rows());
-    if (work.settles(vectors) || !call.start(A.rows(), A.cols())) return;
+    if (work.settles(vectors)) return;
+    if (starts_on_cpu(call, where, reflecting(A.rows(), A.cols(), k), A))
+      return cpu::SmallQr<T>(form == Form::kLq, tau_for(A, tau).first(k), vectors).generate(A);
+    if (!call.start(A.rows(), A.cols())) return;
 
     const Resident<T> dA(call.context(), A, where, form);
     Orthogonal<T> Q(call.context(), dA.view().cols({0, k}), vectors);
@@ -156,17 +188,25 @@ magma_int_t gels(const char* routine, Where where, magma_trans_t trans, MatrixVi
     require_size(4, "nrhs", B.cols());
     require_leading_dimension(6, "lda", A.ld(), A.rows());
     require_leading_dimension(8, "ldb", B.ld(), B.rows());
-    if (work.settles(1) || !call.start(B.rows(), B.cols())) return;
+    if (work.settles(1)) return;
+    const Form form = A.rows() >= A.cols() ? Form::kQr : Form::kLq;
+    std::vector<T> tau(static_cast<std::size_t>(std::min(A.rows(), A.cols())));
+    if (!A.empty() &&
+        starts_on_cpu(call, where, qr_workload(volume_of(A.rows(), A.cols(), B.cols())), B, A.data())) {
+      const cpu::SmallQr<T> qr(form == Form::kLq, tau, std::max<Index>(std::ssize(tau), B.cols()));
+      qr.factor(A);
+      call.report({.info = qr.solve(adjoined, A, B), .cpu_panels = 1});
+      return;
+    }
+    if (!call.start(B.rows(), B.cols())) return;
 
     const Resident<T> dB(call.context(), B, where);
     if (A.empty()) {  // With no equations, the least solution is 0.
       refinement_operations<T>().run(call.context().critical(), steps::Fill{dB.view(), 0}, B.cols());
       return dB.give_back();
     }
-    const Form form = A.rows() >= A.cols() ? Form::kQr : Form::kLq;
     const Resident<T> dA(call.context(), A, where, form);
     LeastSquaresSolver<T> solver(call.context(), dA.view(), dB.view());
-    std::vector<T> tau(static_cast<std::size_t>(dA.view().cols()));
     FactorResult result = factor_qr<T>(call.contexts(), CyclicMatrix<T>::whole(dA.view()), tau);
     result.info = solver.solve(tau.data(), adjoined != (form == Form::kLq));
     dA.give_back();

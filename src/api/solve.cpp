@@ -3,12 +3,16 @@
 #include <array>
 #include <vector>
 
+#include "api/placement.hpp"
 #include "api/solver_call.hpp"
 #include "gabbro/gabbro.h"
 #include "inverse/condition.hpp"
+#include "magmablas/host/scratch_matrix.hpp"
+#include "magmablas/host/small_factorizations.hpp"
 #include "refine/butterfly.hpp"
 #include "refine/device_copy.hpp"
 #include "refine/ladder.hpp"
+#include "triangular/solve_on_cpu.hpp"
 
 namespace gabbro {
 namespace {
@@ -65,6 +69,21 @@ void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, ga
   call.to_caller(solution, X);
 }
 
+/// False, with X as it was, if that is left to the device, which also reports every failure.
+template <class T>
+bool run_on_cpu(const LinearSystem<T>& system, MatrixView<T> X) {
+  const auto& [A, B, triangle, op] = system;
+  if (!belongs_on_cpu<T>(square_workload(volume_of(A.rows(), A.cols(), B.cols()), triangle.has_value()),
+                         {A.data(), B.data(), X.data()}))
+    return false;
+  const cpu::ScratchMatrix<T> factors(A);
+  std::vector<magma_int_t> pivots(triangle ? 0 : A.rows());
+  if (!cpu::factor_copy(triangle, factors.view(), pivots)) return false;
+  if (X.data() != B.data()) cpu::copy_matrix<T>(B, X);
+  solve_on_cpu<T>(triangle, pivots, op, factors.view(), X);
+  return true;
+}
+
 template <class C>
 magma_int_t solve(const char* routine, magma_uplo_t uplo, Index n, Index nrhs, const C* a, Index lda,
                   const C* b, Index ldb, C* x, Index ldx, gabbro_solve_report_t* report, double* rcond) {
@@ -79,7 +98,7 @@ magma_int_t solve(const char* routine, magma_uplo_t uplo, Index n, Index nrhs, c
     if (uplo != MagmaFull) system.triangle = require_triangle(1, uplo);
     check_system(A, B);
     require_leading_dimension(9, "ldx", ldx, n);
-    if (!call.start(n, nrhs)) {
+    if (n == 0 || nrhs == 0) {
       if (report != nullptr) report->backward_error = 0;
       if (rcond != nullptr) *rcond = n == 0 ? 1 : NAN;
       return;
@@ -87,7 +106,13 @@ magma_int_t solve(const char* routine, magma_uplo_t uplo, Index n, Index nrhs, c
     require(a != nullptr, 4, "A", 0);
     require(b != nullptr, 6, "B", 0);
     require(x != nullptr, 8, "X", 0);
-    solve_checked<T>(call, system, view_of(x, n, nrhs, ldx), report, rcond);
+    const MatrixView<T> X = view_of(x, n, nrhs, ldx);
+    if (report == nullptr && rcond == nullptr && run_on_cpu(system, X)) {
+      call.start_on_cpu(n, nrhs);
+      call.report({.cpu_panels = 1});
+    } else if (call.start(n, nrhs)) {
+      solve_checked<T>(call, system, X, report, rcond);
+    }
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/log.hpp"
 #include "core/settings.hpp"
+#include "runtime/dormancy.hpp"
 
 namespace gabbro {
 namespace {
@@ -95,10 +96,11 @@ Index SolverCall::finish() {
   if (settings().log) {
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - started_;
     std::ostringstream line;
-    line << routine_ << " size=" << rows_ << 'x' << cols_ << " backend=" << backend().name()
-         << " path=" << path_ << " devices=" << (contexts_ ? contexts().size() : 0)
-         << " cpu_panels=" << result_.cpu_panels << " device_panels=" << result_.device_panels
-         << " info=" << result_.info << " ms=" << elapsed.count();
+    line << routine_ << " size=" << rows_ << 'x' << cols_
+         << " backend=" << (is_dormant() ? "none" : backend().name()) << " path=" << path_
+         << " devices=" << (contexts_ ? contexts().size() : 0) << " cpu_panels=" << result_.cpu_panels
+         << " device_panels=" << result_.device_panels << " info=" << result_.info
+         << " ms=" << elapsed.count();
     write_log(line.str());
   }
   return result_.info;

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "api/batched_call.hpp"
+#include "api/placement.hpp"
 #include "api/solver_call.hpp"
-#include "stacks/routines.hpp"
+#include "stacks/on_cpu.hpp"
 
 namespace gabbro {
 namespace {
@@ -93,6 +94,21 @@ class Broadcast {
   Index count_ = 1;
 };
 
+/// `weight` is a member's time on the CPU beside LU's.
+double stack_volume(const StackLayout& A, double weight = 1, Index right_hand_sides = 1) {
+  // Small matrices take as long as ones that are so much larger would at the rate of large ones.
+  constexpr Index kOverhead = 24;
+  // A device takes the members side by side, and the CPU in turn.
+  constexpr double kInTurn = 4;
+  return weight * (A.count > 1 ? kInTurn * static_cast<double>(A.count) : 1) *
+         volume_of(A.rows.length + kOverhead, A.cols.length + kOverhead, right_hand_sides);
+}
+double stack_volume(const StackLayout& A, const StackLayout& B) {
+  return stack_volume(A, 1, B.cols.length * (A.count == 1 ? B.count : 1));
+}
+constexpr double kInverseWeight = 3;
+constexpr double kSpectralWeight = 8;
+
 /// A call in one precision.
 template <Scalar T>
 class StackCall {
@@ -104,9 +120,16 @@ class StackCall {
     return static_cast<T*>(data);
   }
 
-  /// Runs `routine(job)`, unless there is nothing to write.
-  void run(const Input& A, bool has_results, const auto& routine) {
-    if (!has_results || !call_.start(std::max<Index>(A.rows(), 1), std::max<Index>(A.cols(), 1))) return;
+  /// Unless there is nothing to write, runs `on_cpu()` if the work and all the arrays belong there, and
+  /// `routine(job)` if not or if that gives up.
+  void run(const Input& A, bool has_results, const Workload& work, std::initializer_list<const void*> arrays,
+           const auto& on_cpu, const auto& routine) {
+    const Index rows = std::max<Index>(A.rows(), 1);
+    const Index cols = std::max<Index>(A.cols(), 1);
+    if (!has_results) return;
+    if (options_.queue == nullptr && belongs_on_cpu<T>(work, arrays) && on_cpu())
+      return call_.start_on_cpu(rows, cols);
+    if (!call_.start(rows, cols)) return;
     call_.take_path("stack");
     if (options_.queue != nullptr) call_.context().critical().follow(from_handle(options_.queue));
     StackJob job(call_.context(), options_.check_finite != MagmaFalse);
@@ -131,10 +154,13 @@ magma_int_t on_stacks(const char* routine, gabbro_stack_call_t* options, const B
     require(precision >= GabbroFloat && precision <= GabbroDoubleComplex, 1, "precision", precision);
     options->member = 0;
     options->rcond = 1;
-    const Queue& queue = from_handle(options->queue);
-    if (options->queue != nullptr && queue.is_captured())
-      throw Error(MAGMA_ERR_NOT_SUPPORTED, "the call waits for its results, so a graph cannot capture it");
-    const DeviceScope scope(queue.device());
+    std::optional<DeviceScope> scope;
+    if (options->queue != nullptr) {
+      const Queue& queue = from_handle(options->queue);
+      if (queue.is_captured())
+        throw Error(MAGMA_ERR_NOT_SUPPORTED, "the call waits for its results, so a graph cannot capture it");
+      scope.emplace(queue.device());
+    }
     magma_int_t info = 0;
     return SolverCall::run(routine, &info, [&](SolverCall& call) {
       if (precision == GabbroFloat) body(StackCall<float>(call, *options));
@@ -168,9 +194,12 @@ magma_int_t gabbro_stack_solve(gabbro_stack_call_t* call, magma_uplo_t uplo, con
     const Input b = Input(4, "B", B).as_tall_as(a);
     const Systems systems({a}, {a, b}, b);
     T* const x = own.result(5, "X", X, systems.entries);
-    own.run(a, systems.entries > 0, [&](StackJob& job) {
-      SquareStacks<T>::solve(job, triangle, systems.of_matrices.of<T>(a), systems.of_sides.of<T>(b), x);
-    });
+    const Stack<T> matrices = systems.of_matrices.of<T>(a);
+    const Stack<T> sides = systems.of_sides.of<T>(b);
+    own.run(
+        a, systems.entries > 0, square_workload(stack_volume(matrices, sides), triangle.has_value()),
+        {matrices.data, sides.data, x}, [&] { return CpuStacks<T>::solve(triangle, matrices, sides, x); },
+        [&](StackJob& job) { SquareStacks<T>::solve(job, triangle, matrices, sides, x); });
   });
 }
 
@@ -179,7 +208,10 @@ magma_int_t gabbro_stack_inverse(gabbro_stack_call_t* call, const gabbro_stack_t
     const Input a = Input(2, "A", A).square();
     const Stack<T> stack = Broadcast{a}.of<T>(a);
     T* const x = own.result(3, "X", X, !stack.empty());
-    own.run(a, !stack.empty(), [&](StackJob& job) { SquareStacks<T>::invert(job, stack, x); });
+    own.run(
+        a, !stack.empty(), square_workload(stack_volume(stack, kInverseWeight), false), {stack.data, x},
+        [&] { return CpuStacks<T>::invert(stack, x); },
+        [&](StackJob& job) { SquareStacks<T>::invert(job, stack, x); });
   });
 }
 
@@ -190,8 +222,10 @@ magma_int_t gabbro_stack_lu_factor(gabbro_stack_call_t* call, const gabbro_stack
     const Stack<T> stack = Broadcast{a}.of<T>(a);
     T* const factors = own.result(3, "LU", LU, !stack.empty());
     own.result(4, "pivots", pivots, !stack.empty());
-    own.run(a, !stack.empty(),
-            [&](StackJob& job) { SquareStacks<T>::factor_lu(job, stack, factors, pivots); });
+    own.run(
+        a, !stack.empty(), square_workload(stack_volume(stack), false), {stack.data, factors, pivots},
+        [&] { return CpuStacks<T>::factor_lu(stack, factors, pivots); },
+        [&](StackJob& job) { SquareStacks<T>::factor_lu(job, stack, factors, pivots); });
   });
 }
 
@@ -205,10 +239,14 @@ magma_int_t gabbro_stack_lu_solve(gabbro_stack_call_t* call, magma_trans_t trans
     const Input b = Input(5, "B", B).as_tall_as(a);
     const Systems systems({a, swaps}, {a, swaps, b}, b);
     T* const x = own.result(6, "X", X, systems.entries);
-    own.run(a, systems.entries > 0, [&](StackJob& job) {
-      SquareStacks<T>::solve_lu(job, op, systems.of_matrices.of<T>(a), systems.of_matrices.of<int>(swaps),
-                                systems.of_sides.of<T>(b), x);
-    });
+    const Stack<T> matrices = systems.of_matrices.of<T>(a);
+    const Stack<T> sides = systems.of_sides.of<T>(b);
+    const Stack<int> rows = systems.of_matrices.of<int>(swaps);
+    own.run(
+        a, systems.entries > 0, square_workload(stack_volume(matrices, sides), false),
+        {matrices.data, rows.data, sides.data, x},
+        [&] { return CpuStacks<T>::solve_lu(op, matrices, rows, sides, x); },
+        [&](StackJob& job) { SquareStacks<T>::solve_lu(job, op, matrices, rows, sides, x); });
   });
 }
 
@@ -219,8 +257,10 @@ magma_int_t gabbro_stack_cholesky_factor(gabbro_stack_call_t* call, magma_uplo_t
     const Input a = Input(3, "A", A).square();
     const Stack<T> stack = Broadcast{a}.of<T>(a);
     T* const factors = own.result(4, "factor", factor, !stack.empty());
-    own.run(a, !stack.empty(),
-            [&](StackJob& job) { SquareStacks<T>::factor_cholesky(job, triangle, stack, factors); });
+    own.run(
+        a, !stack.empty(), square_workload(stack_volume(stack), true), {stack.data, factors},
+        [&] { return CpuStacks<T>::factor_cholesky(triangle, stack, factors); },
+        [&](StackJob& job) { SquareStacks<T>::factor_cholesky(job, triangle, stack, factors); });
   });
 }
 
@@ -232,10 +272,13 @@ magma_int_t gabbro_stack_cholesky_solve(gabbro_stack_call_t* call, magma_uplo_t 
     const Input b = Input(4, "B", B).as_tall_as(a);
     const Systems systems({a}, {a, b}, b);
     T* const x = own.result(5, "X", X, systems.entries);
-    own.run(a, systems.entries > 0, [&](StackJob& job) {
-      SquareStacks<T>::solve_cholesky(job, triangle, systems.of_matrices.of<T>(a), systems.of_sides.of<T>(b),
-                                      x);
-    });
+    const Stack<T> matrices = systems.of_matrices.of<T>(a);
+    const Stack<T> sides = systems.of_sides.of<T>(b);
+    own.run(
+        a, systems.entries > 0, square_workload(stack_volume(matrices, sides), true),
+        {matrices.data, sides.data, x},
+        [&] { return CpuStacks<T>::solve_cholesky(triangle, matrices, sides, x); },
+        [&](StackJob& job) { SquareStacks<T>::solve_cholesky(job, triangle, matrices, sides, x); });
   });
 }
 
@@ -245,11 +288,12 @@ magma_int_t gabbro_stack_qr(gabbro_stack_call_t* call, const gabbro_stack_t* A, 
     const Input a(2, "A", A);
     require(inner == a.rows() || inner == std::min(a.rows(), a.cols()), 3, "inner", inner);
     const Stack<T> stack = Broadcast{a}.of<T>(a);
-    own.run(a, stack.count > 0, [&](StackJob& job) {
-      OrthogonalStacks<T>::factor_qr(
-          job, stack, inner,
-          {static_cast<T*>(Q), static_cast<T*>(R), static_cast<T*>(reflectors), static_cast<T*>(tau)});
-    });
+    const typename OrthogonalStacks<T>::Factors results{static_cast<T*>(Q), static_cast<T*>(R),
+                                                        static_cast<T*>(reflectors), static_cast<T*>(tau)};
+    own.run(
+        a, stack.count > 0, qr_workload(stack_volume(stack, 1, Q == nullptr ? 1 : inner)),
+        {stack.data, Q, R, reflectors, tau}, [&] { return CpuStacks<T>::factor_qr(stack, inner, results); },
+        [&](StackJob& job) { OrthogonalStacks<T>::factor_qr(job, stack, inner, results); });
   });
 }
 
@@ -263,10 +307,12 @@ magma_int_t gabbro_stack_least_squares(gabbro_stack_call_t* call, const gabbro_s
     const Index count = systems.of_sides.count();
     T* const x = own.result(5, "X", X, count * std::max(a.rows(), a.cols()) * b.cols());
     own.result(6, "ranks", ranks, count);
-    own.run(a, count > 0, [&](StackJob& job) {
-      OrthogonalStacks<T>::least_squares(job, systems.of_matrices.of<T>(a), systems.of_sides.of<T>(b), cutoff,
-                                         x, ranks);
-    });
+    const Stack<T> matrices = systems.of_matrices.of<T>(a);
+    const Stack<T> sides = systems.of_sides.of<T>(b);
+    own.run(
+        a, count > 0, qr_workload(stack_volume(matrices, sides)), {matrices.data, sides.data, x, ranks},
+        [&] { return CpuStacks<T>::least_squares(matrices, sides, cutoff, x, ranks); },
+        [&](StackJob& job) { OrthogonalStacks<T>::least_squares(job, matrices, sides, cutoff, x, ranks); });
   });
 }
 
@@ -280,10 +326,18 @@ magma_int_t gabbro_stack_eigen(gabbro_stack_call_t* call, magma_int_t itype, mag
     require_at_most("n", a.rows(), B == nullptr ? GABBRO_HEEV_BATCHED_MAX_N : GABBRO_HEGV_BATCHED_MAX_N);
     const Broadcast all{a, b};
     own.result(6, "W", W, all.count() * a.rows());
-    own.run(a, all.count() * a.rows() > 0, [&](StackJob& job) {
-      SpectralStacks<T>::solve_eigenproblem(job, B == nullptr ? 0 : narrow(itype), triangle, all.of<T>(a),
-                                            all.of<T>(b), static_cast<Real<T>*>(W), static_cast<T*>(V));
-    });
+    const Stack<T> first = all.of<T>(a);
+    const Stack<T> second = all.of<T>(b);
+    const int type = B == nullptr ? 0 : narrow(itype);
+    auto* const values = static_cast<Real<T>*>(W);
+    T* const vectors = static_cast<T*>(V);
+    own.run(
+        a, !first.empty(), square_workload(stack_volume(first, kSpectralWeight), false),
+        {first.data, second.data, W, V},
+        [&] { return CpuStacks<T>::solve_eigenproblem(type, triangle, first, second, values, vectors); },
+        [&](StackJob& job) {
+          SpectralStacks<T>::solve_eigenproblem(job, type, triangle, first, second, values, vectors);
+        });
   });
 }
 
@@ -298,9 +352,12 @@ magma_int_t gabbro_stack_svd(gabbro_stack_call_t* call, const gabbro_stack_t* A,
                     GABBRO_GESVD_BATCHED_MAX_ENTRIES);
     const Stack<T> stack = Broadcast{a}.of<T>(a);
     own.result(5, "S", S, !stack.empty());
-    own.run(a, stack.count > 0, [&](StackJob& job) {
-      SpectralStacks<T>::decompose(job, stack, is_full, static_cast<T*>(U), static_cast<Real<T>*>(S),
-                                   static_cast<T*>(VT));
-    });
+    auto* const values = static_cast<Real<T>*>(S);
+    T* const left = static_cast<T*>(U);
+    T* const right = static_cast<T*>(VT);
+    own.run(
+        a, stack.count > 0, square_workload(stack_volume(stack, kSpectralWeight), false),
+        {stack.data, U, S, VT}, [&] { return CpuStacks<T>::decompose(stack, is_full, left, values, right); },
+        [&](StackJob& job) { SpectralStacks<T>::decompose(job, stack, is_full, left, values, right); });
   });
 }

@@ -12,12 +12,10 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/starting_effort.hpp"
+
 namespace gabbro::lapack {
 namespace {
-
-/// Starting the GPU takes about as long as the CPU takes for getrf at this order.
-constexpr std::uint64_t kStartingOrder = 6144;
-constexpr std::uint64_t kStartingEffort = kStartingOrder * kStartingOrder * kStartingOrder;
 
 /// What can be known without the core, which reads the variables again and reports any bad value.
 struct Environment {

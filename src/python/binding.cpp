@@ -29,12 +29,16 @@ class Stack {
 };
 
 /// Neither CUDA nor the library's threads survive a fork.
-const char* started_backend() {
+void require_first_process() {
   static const pid_t starter = getpid();
   if (getpid() != starter)
     throw std::runtime_error(
         "gabbro cannot be used in a child that was forked after its first use; start "
         "processes by 'spawn' or 'forkserver'");
+}
+
+const char* started_backend() {
+  require_first_process();
   const char* const name = gabbro_backend_name();
   if (name == nullptr) throw std::runtime_error(gabbro_last_error());
   return name;
@@ -44,9 +48,9 @@ const char* started_backend() {
 class CallersQueue {
  public:
   CallersQueue(int device, std::uintptr_t stream) {
-    const bool has_gpu = std::string_view(started_backend()) == "cuda";
+    require_first_process();
     if (device < 0) return;
-    if (!has_gpu)
+    if (std::string_view(started_backend()) != "cuda")
       throw std::runtime_error("an array is on a GPU, but gabbro is running on its host back end");
     magma_getdevice(&previous_);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): array libraries give a stream as a number
@@ -82,6 +86,7 @@ nb::tuple run(const nb::tuple& setting, const Routine& routine) {
     const CallersQueue queue(device, stream);
     call.queue = queue.get();
     status = routine(&call);
+    if (status == MAGMA_ERR_ILLEGAL_VALUE) started_backend();  // A bad setting is no fault of the arguments.
     if (status == MAGMA_ERR_NAN) throw std::invalid_argument("array must not contain infs or NaNs");
     if (status == MAGMA_ERR_ILLEGAL_VALUE || status == MAGMA_ERR_INTERNAL_LIMIT ||
         (status < 0 && status > MAGMA_ERR))

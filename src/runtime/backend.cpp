@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "core/settings.hpp"
+#include "runtime/dormancy.hpp"
 #include "runtime/host_backend.hpp"
 #ifdef MAGMA_HAVE_CUDA
 #include "runtime/cuda_backend.hpp"
@@ -12,6 +13,7 @@ namespace gabbro {
 namespace {
 
 std::unique_ptr<Backend> start_backend() {
+  end_dormancy();
   open_log();
   const BackendChoice choice = settings().backend;
 #ifdef MAGMA_HAVE_CUDA

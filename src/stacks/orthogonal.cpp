@@ -120,14 +120,6 @@ class SecondOpinion {
   Pile<T> on_device_;
 };
 
-/// NumPy's in double precision. That would be far too large with single precision's epsilon, and the singular
-/// values are found in double precision, so there it need only exceed the rounding of the data.
-template <Scalar T>
-double default_cutoff(Index longer_side) {
-  return std::max(8.0 * std::numeric_limits<Real<T>>::epsilon(),
-                  static_cast<double>(longer_side) * std::numeric_limits<double>::epsilon());
-}
-
 }  // namespace
 
 template <Scalar T>
@@ -186,9 +178,7 @@ void OrthogonalStacks<T>::least_squares(StackJob& job, Stack<T> A, Stack<T> B, d
   const Index m = A.rows.length;
   const Index n = A.cols.length;
   const auto [shorter, longer] = std::minmax(m, n);
-  if (cutoff < 0) cutoff = default_cutoff<T>(longer);
-  // Room for the rounding in the factorisation.
-  const double trusted_below = 1 / (cutoff + 8.0 * std::numeric_limits<Real<T>>::epsilon());
+  const RankRule<T> rule(cutoff, longer);
   const Pile<T> solutions = job.result(X, longer, B.cols.length, B.count);
   const Pile<int> found_ranks = job.result(ranks, 1, 1, B.count);
 
@@ -210,11 +200,11 @@ void OrthogonalStacks<T>::least_squares(StackJob& job, Stack<T> A, Stack<T> B, d
       factor_and_solve(group, factors, m < n, sides);
       std::optional<SecondOpinion<T>> second;
       const Index systems_each = own_solutions.count / own.count;
-      for (const Index k : doubtful_members(group, factors, trusted_below)) {
+      for (const Index k : doubtful_members(group, factors, rule.trusted_below)) {
         if (!group.is_sound()) break;
         if (!second) second.emplace(group, m, n, sides.cols());
         load_sides({k * systems_each, (k + 1) * systems_each});
-        const std::optional<int> rank = second->solve(own.member(k), sides[k], cutoff);
+        const std::optional<int> rank = second->solve(own.member(k), sides[k], rule.cutoff);
         if (!rank) group.record_failure(k, 1);
         std::fill_n(own_ranks.begin() + k * systems_each, systems_each, rank.value_or(0));
       }

@@ -4,6 +4,8 @@
 // count, except that one matrix may serve a whole stack of right-hand sides. Their results are packed,
 // and vectors or factors that are null are not wanted.
 
+#include <cmath>
+#include <limits>
 #include <optional>
 
 #include "magmablas/refinement_operations.hpp"
@@ -40,6 +42,30 @@ struct SpectralStacks {
   static void solve_eigenproblem(StackJob& job, int type, Triangle triangle, Stack<T> A, Stack<T> B,
                                  Real<T>* values, T* vectors);
   static void decompose(StackJob& job, Stack<T> A, bool full, T* U, Real<T>* values, T* VT);
+};
+
+/// A matrix whose smallest pivot is below this share of its largest may be singular to working precision.
+template <Scalar T>
+double suspect_pivot_ratio(Index order, bool is_cholesky, double margin = 4) {
+  const double ratio = margin * std::numeric_limits<Real<T>>::epsilon() * static_cast<double>(order);
+  return is_cholesky ? std::sqrt(ratio) : ratio;
+}
+
+template <Scalar T>
+struct RankRule {
+  /// Room for the rounding of the data, or of a factorisation.
+  static constexpr double kRounding = 8.0 * std::numeric_limits<Real<T>>::epsilon();
+
+  /// The default is NumPy's in double precision. That would be far too large with single precision's epsilon,
+  /// and the singular values are found in double precision, so there it need only exceed the rounding.
+  RankRule(double asked, Index longer_side)
+      : cutoff(asked >= 0 ? asked
+                          : std::max(kRounding, static_cast<double>(longer_side) *
+                                                    std::numeric_limits<double>::epsilon())) {}
+
+  double cutoff;
+  /// A lower condition number proves full rank.
+  double trusted_below = 1 / (cutoff + kRounding);
 };
 
 /// The norms of the first `count` columns, once the critical queue has got that far.

@@ -112,10 +112,11 @@ class Factorization {
     constexpr double kEpsilon = std::numeric_limits<Real<T>>::epsilon();
     constexpr Index kLargestUnconfirmed = 32;
     const bool confirms = A_.count == 1 || A_.rows() > kLargestUnconfirmed;
-    const double bound = (confirms ? 4 : 1) * kEpsilon * static_cast<double>(A_.rows());
+    const double bound = confirms ? suspect_pivot_ratio<T>(A_.rows(), triangle_.has_value())
+                                  : suspect_pivot_ratio<T>(A_.rows(), triangle_.has_value(), 1);
     steps::Columns diagonals(MatrixView<T>(A_.data(), A_.rows(), A_.count, A_.stride));
     diagonals.row_stride = A_.front.ld() + 1;
-    const Findings& found = group_.judge(info_, diagonals, triangle_ ? std::sqrt(bound) : bound);
+    const Findings& found = group_.judge(info_, diagonals, bound);
     if (!found.has_worst() || !group_.is_sound()) return;
 
     const Index member = found.member();

@@ -61,6 +61,22 @@ def test_a_bad_setting_is_named():
     assert "RuntimeError: GABBRO_BACKEND" in output_of("gabbro.inv([[1]])", GABBRO_BACKEND="abacus").stderr
 
 
+def test_small_and_early_calls_leave_the_gpu_alone():
+    program = """
+for n in 3, 300:
+    a = np.eye(n)
+    gabbro.solve(a, a), gabbro.inv(a), gabbro.qr(a), gabbro.lstsq(a, a)
+    gabbro.lu_solve(gabbro.lu_factor(a), a), gabbro.cho_solve(gabbro.cho_factor(a), a)
+gabbro.eigh(a[:3, :3]), gabbro.svd(a[:3, :3])
+gabbro.backend(), gabbro.inv(a)
+"""
+    *early, late = output_of(
+        program, GABBRO_LOG="1", GABBRO_BACKEND="", GABBRO_MIN_SIZE=""
+    ).stderr.splitlines()
+    assert len(early) == 18 and all("backend=none path=cpu" in line for line in early)
+    assert "path=stack" in late
+
+
 def test_a_stack_goes_in_groups_within_the_memory_limit():
     program = """
 a = np.eye(8) * np.arange(1, 1001)[:, None, None]
@@ -72,7 +88,9 @@ for system in a, np.eye(400):
     except (MemoryError, gabbro.LinAlgError) as error:
         print(type(error).__name__, error)
 """
-    right, singular, too_large = output_of(program, GABBRO_MEMORY_LIMIT="1200K").stdout.splitlines()
+    right, singular, too_large = output_of(
+        program, GABBRO_MEMORY_LIMIT="1200K", GABBRO_MIN_SIZE="0"
+    ).stdout.splitlines()
     assert right == "True"
     assert "matrix [900] of the stack" in singular
     assert too_large.startswith("MemoryError") and "GABBRO_MEMORY_LIMIT" in too_large

@@ -151,6 +151,22 @@ TEST_P(Inverse, BlocksOfSeveralTiles) {
   check_all(random(n, n), positive_definite(n));
 }
 
+TEST_P(Inverse, SmallHostMatricesStayOnTheCpu) {
+  settings().log = true;
+  const double huge = 0.001 / unit_roundoff(GetParam());
+  const std::string log = runtime_test::stderr_of([&] {
+    for (const Dense& a :
+         {positive_definite(1), positive_definite(37), generate({"poev_geo", huge}, 99, 99)}) {
+      for (const Routine routine : {kTrtri, kUnitTrtri, kPotri, kLauum}) {
+        for (const Part triangle : {Part::kLower, Part::kUpper})
+          check_triangle(routine, triangle, Place::kHost, a);
+      }
+    }
+  });
+  EXPECT_TRUE(runtime_test::contains(log, "path=cpu"));
+  EXPECT_FALSE(runtime_test::contains(log, "path=device"));
+}
+
 TEST_P(Inverse, IllConditionedAndBadlyScaled) {
   override_tuning(Tuning::shrunk(8));
   const double huge = 0.001 / unit_roundoff(GetParam());
@@ -171,14 +187,15 @@ TEST_P(Inverse, AgreesWithLapack) {
 }
 
 TEST_P(Inverse, ASingularMatrixStaysAsItWas) {
-  override_tuning(Tuning::shrunk(6));
-  for (const Index zero : {0, 13, 39}) {
+  for (const Index zero : {0, 13, 20, 39}) {
+    override_tuning(zero == 20 ? std::nullopt : std::optional(Tuning::shrunk(6)));
     Dense a = random(40, 40);
     a(zero, zero) = a(39, 39) = 0;
     attempt(text("zero at ", zero), [&] {
       for (const Routine routine : {kTrtri, kPotri}) {
         for (const Part triangle : {Part::kLower, Part::kUpper}) {
-          const auto [info, x] = run(routine, triangle, zero == 13 ? Place::kHost : Place::kDevice, a);
+          const auto [info, x] =
+              run(routine, triangle, zero == 13 || zero == 20 ? Place::kHost : Place::kDevice, a);
           require_info(info, zero + 1);
           require_equal("A", x, only(triangle, a));
         }
@@ -263,6 +280,36 @@ TEST_P(InverseInASolve, TheConditionIsThatOfTheBalancedMatrix) {
       require_estimate(estimate,
                        one_norm(balanced) * one_norm(lapack_inverse(lapack_lu(GetParam(), balanced))));
     });
+  }
+}
+
+TEST_P(InverseInASolve, ASmallHostSystemStaysOnTheCpuUnlessItIsSingular) {
+  settings().log = true;
+  for (const Part part : {Part::kAll, Part::kLower, Part::kUpper}) {
+    for (const bool singular : {false, true}) {
+      attempt(text("part ", static_cast<int>(part), singular ? " singular" : ""), [&] {
+        const Dense a = singular             ? Dense(33, 33)
+                        : part == Part::kAll ? random(33, 33)
+                                             : positive_definite(33);
+        const Dense rhs = random(33, 2);
+        GuardedMatrix A(GetParam(), a, Place::kHost, layout(), part);
+        GuardedMatrix B(GetParam(), rhs, Place::kHost, layout());
+        GuardedMatrix X(GetParam(), rhs, Place::kHost, layout());
+        const std::string log = runtime_test::stderr_of([&] {
+          EXPECT_EQ(call(gabbro_dsolve, gabbro_dsolve, gabbro_zsolve, gabbro_zsolve,
+                         part == Part::kAll ? MagmaFull : magma_uplo_const(letter(part)), 33, 2, A.data(),
+                         A.ld(), B.data(), B.ld(), X.data(), X.ld(), nullptr),
+                    singular ? 1 : 0);
+        });
+        require_that(runtime_test::contains(log, singular ? "path=device" : "path=cpu"), log);
+        A.require_unchanged();
+        B.require_unchanged();
+        if (singular) return X.require_unchanged();
+        require_that(
+            frobenius_norm(a * X.read() - rhs) < 1e-15 * frobenius_norm(a) * frobenius_norm(X.read()),
+            "a wrong solution");
+      });
+    }
   }
 }
 

@@ -95,6 +95,14 @@ class Qr : public QrChecks {
     });
   }
 
+  /// With small blocks, and then with the real table, under which the host matrices stay on the CPU.
+  static void on_device_and_cpu(const std::function<void()>& body) {
+    body();
+    override_tuning(std::nullopt);
+    settings().log = true;
+    EXPECT_TRUE(runtime_test::contains(runtime_test::stderr_of(body), "path=cpu"));
+  }
+
  private:
   int info_ = 0;
   std::array<Value, 1> work_{};
@@ -115,6 +123,7 @@ TEST_P(Qr, RealTable) {
   for (const Shape shape :
        {Shape{17, 17}, {64, 64}, {65, 65}, {128, 128}, {129, 127}, {130, 257}, {1500, 70}})
     check(kEntries.at(pick(3)), random(shape.rows, shape.cols));
+  for (const Shape shape : {Shape{50, 37}, {37, 50}}) check(Entry::kLqHost, random(shape.rows, shape.cols));
   if (runtime_test::on_cuda()) check(Entry::kDealt, random(700, 600));
 }
 
@@ -181,99 +190,108 @@ TEST_P(Qr, NanEndsInNan) {
 }
 
 TEST_P(Qr, MultipliesByQFromEitherSide) {
-  constexpr Index kOrder = 5 * kBlock + 1;  // Single precision then splits its products.
-  for (const Index k : {Index{0}, Index{1}, 2 * kBlock + 1, kOrder}) {
-    const Reflectors qr =
-        k == 0 ? Reflectors{Dense(kOrder, 0), Dense(0, 1)} : factor(Entry::kNative, random(kOrder, k));
-    for (int variant = 0; variant < 12; ++variant) {
-      attempt(text("k=", k, " variant ", variant), [&] {
-        const bool left = variant % 2 == 0;
-        const bool adjoined = variant / 2 % 2 == 0;
-        const bool lq = variant / 4 == 2;
-        const Place place = variant / 4 == 0 ? Place::kDevice : Place::kHost;
-        const Dense c = left ? random(kOrder, 5) : random(8, kOrder);
-        GuardedMatrix A = held(lq ? conjugate_transpose(qr.packed) : qr.packed, place);
-        GuardedMatrix tau = held(qr.tau, Place::kHost);
-        GuardedMatrix C = held(c, place);
-        const auto multiply = [&](auto s, auto d, auto x, auto z, auto... rest) {
-          return call(s, d, x, z, left ? MagmaLeft : MagmaRight, adjoined ? adjoint() : MagmaNoTrans,
-                      c.rows(), c.cols(), k, A.data(), A.ld(), tau.data(), C.data(), C.ld(), work(), 8,
-                      rest...);
-        };
-        require_info(lq                      ? multiply(GABBRO_ORTHOGONAL(mlq))
-                     : place == Place::kHost ? multiply(GABBRO_ORTHOGONAL(mqr))
-                                             : multiply(GABBRO_ORTHOGONAL(mqr_gpu), nullptr, 0),
-                     0);
-        A.require_unchanged();
-        const Dense q = adjoined != lq ? conjugate_transpose(lapack_q(qr, kOrder)) : lapack_q(qr, kOrder);
-        require_near("C", C.read(), left ? q * c : c * q, frobenius_norm(c), 30);
-      });
+  on_device_and_cpu([&] {
+    constexpr Index kOrder = 5 * kBlock + 1;  // Single precision then splits its products.
+    for (const Index k : {Index{0}, Index{1}, 2 * kBlock + 1, kOrder}) {
+      const Reflectors qr =
+          k == 0 ? Reflectors{Dense(kOrder, 0), Dense(0, 1)} : factor(Entry::kNative, random(kOrder, k));
+      for (int variant = 0; variant < 12; ++variant) {
+        attempt(text("k=", k, " variant ", variant), [&] {
+          const bool left = variant % 2 == 0;
+          const bool adjoined = variant / 2 % 2 == 0;
+          const bool lq = variant / 4 == 2;
+          const Place place = variant / 4 == 0 ? Place::kDevice : Place::kHost;
+          const Dense c = left ? random(kOrder, 5) : random(8, kOrder);
+          GuardedMatrix A = held(lq ? conjugate_transpose(qr.packed) : qr.packed, place);
+          GuardedMatrix tau = held(qr.tau, Place::kHost);
+          GuardedMatrix C = held(c, place);
+          const auto multiply = [&](auto s, auto d, auto x, auto z, auto... rest) {
+            return call(s, d, x, z, left ? MagmaLeft : MagmaRight, adjoined ? adjoint() : MagmaNoTrans,
+                        c.rows(), c.cols(), k, A.data(), A.ld(), tau.data(), C.data(), C.ld(), work(), 8,
+                        rest...);
+          };
+          require_info(lq                      ? multiply(GABBRO_ORTHOGONAL(mlq))
+                       : place == Place::kHost ? multiply(GABBRO_ORTHOGONAL(mqr))
+                                               : multiply(GABBRO_ORTHOGONAL(mqr_gpu), nullptr, 0),
+                       0);
+          A.require_unchanged();
+          const Dense q = adjoined != lq ? conjugate_transpose(lapack_q(qr, kOrder)) : lapack_q(qr, kOrder);
+          require_near("C", C.read(), left ? q * c : c * q, frobenius_norm(c), 30);
+        });
+      }
     }
-  }
+  });
 }
 
 TEST_P(Qr, GeneratesQ) {
-  constexpr Index kRows = 31;
-  for (const auto& [cols, k] : {std::pair<Index, Index>{1, 1}, {9, 0}, {20, 13}, {kRows, kRows}}) {
-    const Reflectors qr =
-        k == 0 ? Reflectors{Dense(kRows, 0), Dense(0, 1)} : factor(Entry::kNative, random(kRows, k));
-    const Dense padded = tabulate(
-        kRows, cols, [&, count = k](Index i, Index j) { return j < count && i > j ? qr.packed(i, j) : NAN; });
-    for (int variant = 0; variant < 4; ++variant) {
-      attempt(text(Shape{cols, k}, " variant ", variant), [&, n = cols, count = k] {
-        const bool lq = variant == 3;
-        GuardedMatrix A =
-            held(lq ? conjugate_transpose(padded) : padded, variant == 0 ? Place::kDevice : Place::kHost);
-        GuardedMatrix tau = held(qr.tau, Place::kHost);
-        const auto generate_q = [&](auto s, auto d, auto c, auto z, auto... rest) {
-          require_info(
-              call(s, d, c, z, lq ? n : kRows, lq ? kRows : n, count, A.data(), A.ld(), tau.data(), rest...),
-              0);
-        };
-        if (variant == 0) generate_q(GABBRO_ORTHOGONAL(gqr_gpu), nullptr, 0);
-        if (variant == 1) generate_q(GABBRO_ORTHOGONAL(gqr), nullptr, 0);
-        if (variant == 2) generate_q(GABBRO_ORTHOGONAL(gqr2));
-        if (lq) generate_q(GABBRO_ORTHOGONAL(glq), work(), n);
-        require_near("Q", lq ? conjugate_transpose(A.read()) : A.read(), lapack_q(qr, n), std::sqrt(n), 30);
+  on_device_and_cpu([&] {
+    constexpr Index kRows = 31;
+    for (const auto& [cols, k] : {std::pair<Index, Index>{1, 1}, {9, 0}, {20, 13}, {kRows, kRows}}) {
+      const Reflectors qr =
+          k == 0 ? Reflectors{Dense(kRows, 0), Dense(0, 1)} : factor(Entry::kNative, random(kRows, k));
+      const Dense padded = tabulate(kRows, cols, [&, count = k](Index i, Index j) {
+        return j < count && i > j ? qr.packed(i, j) : NAN;
       });
+      for (int variant = 0; variant < 4; ++variant) {
+        attempt(text(Shape{cols, k}, " variant ", variant), [&, n = cols, count = k] {
+          const bool lq = variant == 3;
+          GuardedMatrix A =
+              held(lq ? conjugate_transpose(padded) : padded, variant == 0 ? Place::kDevice : Place::kHost);
+          GuardedMatrix tau = held(qr.tau, Place::kHost);
+          const auto generate_q = [&](auto s, auto d, auto c, auto z, auto... rest) {
+            require_info(call(s, d, c, z, lq ? n : kRows, lq ? kRows : n, count, A.data(), A.ld(), tau.data(),
+                              rest...),
+                         0);
+          };
+          if (variant == 0) generate_q(GABBRO_ORTHOGONAL(gqr_gpu), nullptr, 0);
+          if (variant == 1) generate_q(GABBRO_ORTHOGONAL(gqr), nullptr, 0);
+          if (variant == 2) generate_q(GABBRO_ORTHOGONAL(gqr2));
+          if (lq) generate_q(GABBRO_ORTHOGONAL(glq), work(), n);
+          require_near("Q", lq ? conjugate_transpose(A.read()) : A.read(), lapack_q(qr, n), std::sqrt(n), 30);
+        });
+      }
     }
-  }
+  });
 }
 
 TEST_P(Qr, SolvesTallWideAndTransposedSystems) {
-  for (const Shape shape : {Shape{1, 1}, {40, 17}, {17, 40}, {25, 25}}) {
-    for (const bool adjoined : {false, true}) {
-      for (const Place place : {Place::kHost, Place::kDevice})
-        check_least_squares(place, adjoined, generate({"svd_arith", 4}, shape.rows, shape.cols), 1 + pick(9),
-                            4);
+  on_device_and_cpu([&] {
+    for (const Shape shape : {Shape{1, 1}, {40, 17}, {17, 40}, {25, 25}, {60, 45}, {45, 60}}) {
+      for (const bool adjoined : {false, true}) {
+        for (const Place place : {Place::kHost, Place::kDevice})
+          check_least_squares(place, adjoined, generate({"svd_arith", 4}, shape.rows, shape.cols),
+                              1 + pick(9), 4);
+      }
     }
-  }
-  attempt("geqrs", [&] {
-    const Dense a = generate({"svd_arith", 4}, 40, 17);
-    const Dense b = random(40, 3);
-    const Reflectors qr = factor(Entry::kGpu, a);
-    GuardedMatrix A = on_device(qr.packed);
-    GuardedMatrix tau = held(qr.tau, Place::kHost);
-    GuardedMatrix B = on_device(b);
-    require_info(call(GABBRO_SDCZ(magma_, geqrs_gpu), 40, 17, 3, A.data(), A.ld(), tau.data(), nullptr,
-                      B.data(), B.ld(), work(), 1),
-                 0);
-    const Dense expected = leading_block(lapack_least_squares(a, 'N', b), 17, 3);
-    require_near("X", leading_block(B.read(), 17, 3), expected, frobenius_norm(expected), 120);
+    attempt("geqrs", [&] {
+      const Dense a = generate({"svd_arith", 4}, 40, 17);
+      const Dense b = random(40, 3);
+      const Reflectors qr = factor(Entry::kGpu, a);
+      GuardedMatrix A = on_device(qr.packed);
+      GuardedMatrix tau = held(qr.tau, Place::kHost);
+      GuardedMatrix B = on_device(b);
+      require_info(call(GABBRO_SDCZ(magma_, geqrs_gpu), 40, 17, 3, A.data(), A.ld(), tau.data(), nullptr,
+                        B.data(), B.ld(), work(), 1),
+                   0);
+      const Dense expected = leading_block(lapack_least_squares(a, 'N', b), 17, 3);
+      require_near("X", leading_block(B.read(), 17, 3), expected, frobenius_norm(expected), 120);
+    });
   });
 }
 
 TEST_P(Qr, AZeroOnTheDiagonalIsReportedAndNoEquationsGiveZero) {
-  attempt("", [&] {
-    Dense a = random(20, 9);
-    for (Index i = 0; i < a.rows(); ++i) a(i, 7) = 0;
-    const Dense original = random(20, 2);
-    Dense b = original;
-    require_info(least_squares(Place::kDevice, false, a, b), 8);
-    require_info(least_squares(Place::kHost, false, conjugate_transpose(a), b), 8);
-    require_equal("B", b, original);
-    require_info(least_squares(Place::kHost, false, Dense(0, 20), b), 0);
-    require_equal("X", b, Dense(20, 2));
+  on_device_and_cpu([&] {
+    attempt("", [&] {
+      Dense a = random(20, 9);
+      for (Index i = 0; i < a.rows(); ++i) a(i, 7) = 0;
+      const Dense original = random(20, 2);
+      Dense b = original;
+      require_info(least_squares(Place::kDevice, false, a, b), 8);
+      require_info(least_squares(Place::kHost, false, conjugate_transpose(a), b), 8);
+      require_equal("B", b, original);
+      require_info(least_squares(Place::kHost, false, Dense(0, 20), b), 0);
+      require_equal("X", b, Dense(20, 2));
+    });
   });
 }
 

@@ -1,0 +1,78 @@
+// Which calls on host memory stay on the CPU before the GPU has started. Each case is a new process.
+
+#include "api/placement.hpp"
+
+#include <cmath>
+#include <cstdlib>
+
+#include "core/starting_effort.hpp"
+#include "runtime/dormancy.hpp"
+#include "runtime_support.hpp"
+
+namespace gabbro::runtime_test {
+namespace {
+
+class EarlyCalls : public ::testing::Test {
+ protected:
+  static constexpr int kOrder = 520;
+
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+
+  [[noreturn]] static void in_new_process(bool (*holds)()) {
+    for (const char* name : {"GABBRO_BACKEND", "GABBRO_MIN_SIZE", "GABBRO_LOG_FILE"}) unsetenv(name);
+    setenv("GABBRO_LOG", "1", 1);
+    std::exit(holds() ? 0 : 1);
+  }
+
+  /// Solves for the last unknown alone, whose column is scaled.
+  static bool solves(double scale = 1) {
+    std::vector<double> a(std::size_t{kOrder} * kOrder);
+    for (std::size_t k = 0; k < a.size(); ++k) a[k] = std::sin(static_cast<double>(k * k));
+    for (int k = 0; k < kOrder; ++k) a[k * kOrder + (k + 1) % kOrder] += kOrder;
+    std::for_each(a.end() - kOrder, a.end(), [&](double& entry) { entry *= scale; });
+    const std::vector<double> b(a.end() - kOrder, a.end());
+    std::vector<double> x = b;
+    std::vector<magma_int_t> pivots(kOrder);
+    magma_int_t info = 0;
+    magma_dgesv(kOrder, 1, a.data(), kOrder, pivots.data(), x.data(), kOrder, &info);
+    x.back() -= 1;
+    return info == 0 && std::ranges::all_of(x, [](double error) { return std::abs(error) < 1e-13; });
+  }
+};
+
+TEST_F(EarlyCalls, StayOnTheCpuUntilTheBackEndIsAskedFor) {
+  EXPECT_EXIT(in_new_process([] { return solves() && is_dormant() && magma_init() == 0 && solves(); }),
+              ::testing::ExitedWithCode(0), "backend=none path=cpu.*path=streamed");
+}
+
+TEST_F(EarlyCalls, LeaveASubnormalPivotToTheDevice) {
+  EXPECT_EXIT(in_new_process([] { return solves(0x1p-1033); }), ::testing::ExitedWithCode(0),
+              "path=streamed");
+}
+
+TEST_F(EarlyCalls, FollowTheSettings) {
+  EXPECT_EXIT(in_new_process([] { return setenv("GABBRO_MIN_SIZE", "300", 1) == 0 && solves(); }),
+              ::testing::ExitedWithCode(0), "path=streamed");
+  EXPECT_EXIT(in_new_process([] { return setenv("GABBRO_BACKEND", "host", 1) == 0 && solves(); }),
+              ::testing::ExitedWithCode(0), "path=streamed");
+}
+
+TEST_F(EarlyCalls, EndOnceTheyHaveCostAsMuchAsStarting) {
+  const auto count_is_bounded = [] {
+    // Fewer threads than the tuned 16 make a call up to 16 times as dear.
+    int calls = 0;
+    while (calls < 1000 && is_early<double>(square_workload(kStartingEffort / 159.5, false))) ++calls;
+    return calls >= 9 && calls < 160;
+  };
+  EXPECT_EXIT(in_new_process(count_is_bounded), ::testing::ExitedWithCode(0), "");
+}
+
+#ifdef MAGMA_HAVE_CUDA
+TEST_F(EarlyCalls, EndWhenTheProgramStartsCuda) {
+  const auto notices = [] { return is_dormant() && (cudaFree(nullptr) == cudaSuccess) != is_dormant(); };
+  EXPECT_EXIT(in_new_process(notices), ::testing::ExitedWithCode(0), "");
+}
+#endif
+
+}  // namespace
+}  // namespace gabbro::runtime_test
