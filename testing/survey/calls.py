@@ -69,7 +69,12 @@ HOST = {
     "solve": DEVICE["solve"].replace("@", ""),
 }
 
-OPENBLAS = LAPACK | {"solve": LAPACK["gesv"]}
+# OpenBLAS's own drivers can choose their threads by the size of B alone.
+IN_STEPS = {"gesv": f"{LAPACK['getrf']}; {LAPACK['getrs']}", "posv": f"{LAPACK['potrf']}; {LAPACK['potrs']}"}
+OPENBLAS = {
+    "OpenBLAS": LAPACK | {"solve": LAPACK["gesv"]},
+    "OpenBLAS in steps": IN_STEPS | {"solve": IN_STEPS["gesv"]},
+}
 
 DISTRIBUTED = {
     "getrf": "gabbro_mp_dgetrf grid n n #A ipiv64 0; = ipiv ipiv64",

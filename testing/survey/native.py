@@ -50,6 +50,10 @@ class NativeTrial:
         self.device: dict[str, DeviceBuffer] = {}
         self.restore_host()
         self.functions = [self.find(step[0]) for step in self.steps]
+        if library == "gabbro_lapack":
+            # It would load them in its first call, and no other contender's time includes loading.
+            libraries.load("openblas")
+            libraries.load("gabbro")
         if library == "gabbro_mp":
             libraries.start_mpi()
         if not copies:

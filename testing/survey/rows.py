@@ -15,8 +15,9 @@ from python_calls import CALLS, PythonTrial
 
 # The routines that stand for their families where a row is dear, or a door only passes the arguments on.
 CHIEF = "gesv", "posv", "gels", "potri", "inv", "dsgesv", "syev", "gtsv"
-# Above this order only LU's solve is also timed on the CPU, which takes seconds.
+# Above this order the CPU takes seconds, so only a few calls are timed there.
 CPU_ORDER = 4000
+QUICK_ON_CPU = calls.IN_STEPS["gesv"], calls.LAPACK["getrs"], calls.LAPACK["potrs"]
 
 
 class Trial(Protocol):
@@ -53,8 +54,9 @@ def native_rows(size: Size, distributed: bool) -> Iterator[Row]:
     for routine, peers in on_gpu.items():
         there = [native(name, "", text) for name, text in peers.items() if HAS_GPU]
         here = [native(f"{name}+copy", "", text, True) for name, text in peers.items() if HAS_GPU]
-        if routine in calls.OPENBLAS and (size.order < CPU_ORDER or routine in ("gesv", "getrs", "potrs")):
-            here.append(native("OpenBLAS", "openblas", calls.OPENBLAS[routine]))
+        for name, table in calls.OPENBLAS.items():
+            if routine in table and (size.order < CPU_ORDER or table[routine] in QUICK_ON_CPU):
+                here.append(native(name, "openblas", table[routine]))
         doors = [("C/device", "gabbro", on_device, there)]
         if not size.members:
             doors += [("C/host", "gabbro", calls.HOST, here), ("LAPACK", "gabbro_lapack", calls.LAPACK, here)]
