@@ -15,6 +15,12 @@ namespace {
 
 template <Scalar T>
 Workload workload_of(const HostProblem<T>& problem) {
+  if (problem.op) {
+    // With few columns, the CPU has read the factors before they would have reached a device.
+    const double volume =
+        static_cast<double>(problem.A.rows() * problem.A.cols()) * static_cast<double>(problem.B->cols());
+    return square_workload((problem.method.triangle ? 6 : 3) * volume, false);
+  }
   const double volume = volume_of(problem.A.rows(), problem.A.cols(), problem.B ? problem.B->cols() : 1);
   return problem.method.tau.empty() ? square_workload(volume, problem.method.triangle.has_value())
                                     : qr_workload(volume);

@@ -48,6 +48,10 @@ class GridCholesky {
     Queue& critical = context_.critical();
     Queue& bulk = context_.bulk();
     steps_.reset();
+    if (grid_.size() == 1 && order() > 0 && order() <= tuned_.cholesky_tail) {
+      steps_.factor_on_device(A_.local, 0);  // As one device does, in a single launch.
+      return steps_.finish().info;
+    }
     for (std::size_t k = 0; k < panels_.size(); ++k) {
       const typename Staircase<T>::Product product = factor(panels_[k], rooms_[k % 2]);
       if (k + 1 == panels_.size()) break;

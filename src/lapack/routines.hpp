@@ -40,7 +40,7 @@ inline constexpr Routine kPotrs    {Job::kPotrs,     "unrAaBbi",       1536, 512
 inline constexpr Routine kPosv     {Job::kPosv,      "unrAaBbi",        768, 512, 0.5};
 inline constexpr Routine kPotri    {Job::kPotri,     "unAai",           768,   0, 1};
 inline constexpr Routine kTrtri    {Job::kTrtri,     "udnAai",          768,   0, 0.5};
-inline constexpr Routine kLauum    {Job::kLauum,     "unAai",          1280,   0, 0.5};
+inline constexpr Routine kLauum    {Job::kLauum,     "unAai",          1024,   0, 0.5};
 inline constexpr Routine kGeqrf    {Job::kGeqrf,     "mnAaTWwi",        512,  64, 4};
 inline constexpr Routine kGelqf    {Job::kGelqf,     "mnAaTWwi",        512,  64, 4};
 inline constexpr Routine kUnmqr    {Job::kUnmqr,     "stmnkAaTBbWwi",   512, 256, 4};

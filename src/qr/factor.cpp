@@ -1,12 +1,34 @@
 #include "qr/factor.hpp"
 
+#include "core/progress_callback.hpp"
+#include "qr/single_launch.hpp"
 #include "qr/steps.hpp"
 #include "schedule/column_schedule.hpp"
 
 namespace gabbro {
+namespace {
+
+template <Scalar T>
+FactorResult factor_in_one_launch(Context& context, MatrixView<T> A, std::span<T> tau) {
+  const DeviceScope scope(context.device());
+  const MatrixView<T> scalars = context.matrix<T>(Memory::kPinned, std::ssize(tau), 1);
+  auto* const info = context.array<magma_int_t>(Memory::kDevice, 1);
+  {
+    const Span span(context.critical(), "panel");
+    run_in_one_launch(context.critical(), QrTask::kFactor, A, scalars, info);
+  }
+  context.critical().sync();
+  std::copy_n(scalars.data(), tau.size(), tau.begin());
+  ProgressReport(1, 1)(0, 1, 1);
+  return {.device_panels = 1};
+}
+
+}  // namespace
 
 template <Scalar T>
 FactorResult factor_qr(const Contexts& contexts, const CyclicMatrix<T>& A, std::span<T> tau) {
+  if (A.parts.size() == 1 && fits_one_launch(A.parts[0]))
+    return factor_in_one_launch(*contexts[0], A.parts[0], tau);
   return ColumnSchedule<T, QrSteps<T>>::run(contexts, A, tau, {.panels = PanelPlace::kDevice});
 }
 

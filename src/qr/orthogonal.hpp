@@ -3,6 +3,7 @@
 #include "core/tuning.hpp"
 #include "magmablas/entry_map.hpp"
 #include "qr/block_reflector.hpp"
+#include "qr/single_launch.hpp"
 
 namespace gabbro {
 
@@ -37,6 +38,7 @@ class Orthogonal {
 
   /// Overwrites Q, whose first columns are `packed`, with Q's first columns.
   void generate(MatrixView<T> Q) {
+    if (!packed_.empty() && fits_one_launch(Q)) return run_in_one_launch(queue_, QrTask::kFormQ, Q, tau_);
     const auto set_identity = [&](Range cols) {
       map_entries(queue_, {.matrices = {Q.cols(cols), Q.cols(cols)},
                            .read = Band::none(),

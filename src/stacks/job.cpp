@@ -41,7 +41,8 @@ std::vector<std::byte> gather(StackLayout& layout, const std::byte* data, Index 
 
 void move_bytes(Context& context, Direction direction, MatrixView<std::byte> callers,
                 MatrixView<std::byte> on_device) {
-  if (callers.rows() > tuning<double>().parcel_bytes && !backend().memory_at(callers.data()))
+  // Waking the crew costs more than it saves on two parcels.
+  if (callers.rows() > 2 * tuning<double>().parcel_bytes && !backend().memory_at(callers.data()))
     return Courier({&context}).carry(direction, callers, 0, on_device).wait();
   if (direction == Direction::kToHost) std::swap(callers, on_device);
   context.critical().copy<std::byte>(callers, on_device);

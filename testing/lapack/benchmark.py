@@ -16,7 +16,7 @@ from call_log import take_entries
 from problems import MIXED, NAMES, Lapack, assert_agree, make_inputs
 
 # The least orders that are served, in each precision.
-ORDERS = sorted(math.ceil(order * 2 ** (k / 3)) for order in (512, 768, 1280, 1536) for k in (-2, -1, 0, 1))
+ORDERS = sorted(math.ceil(order * 2 ** (k / 3)) for order in (512, 768, 1024, 1536) for k in (-2, -1, 0, 1))
 DEPTHS = 32, 64, 128, 256, 512, 1024
 
 

@@ -266,7 +266,8 @@ TEST_P(HostMemory, SmallProblemsStayOnTheCpuUnlessTheSettingSaysOtherwise) {
     for (const Index n : {5, 15, 31, 50}) {
       for (const bool on_cpu : {true, false}) {
         attempt_call(route, matrix_for(route.method, n, n), random(n, 2), [&](Call& call) {
-          settings().min_size = on_cpu ? std::nullopt : std::optional<Index>(n);
+          settings().min_size =
+              on_cpu ? std::nullopt : std::optional<Index>(route.task == Task::kSolve ? 1 : n);
           settings().log = true;
           const std::string log = stderr_of([&] { call.run(); });
           call.require_results();

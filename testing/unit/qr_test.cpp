@@ -123,7 +123,12 @@ TEST_P(Qr, RealTable) {
   for (const Shape shape :
        {Shape{17, 17}, {64, 64}, {65, 65}, {128, 128}, {129, 127}, {130, 257}, {1500, 70}})
     check(kEntries.at(pick(3)), random(shape.rows, shape.cols));
-  for (const Shape shape : {Shape{50, 37}, {37, 50}}) check(Entry::kLqHost, random(shape.rows, shape.cols));
+  for (const Entry entry : kEntries) {
+    for (const Shape shape : {Shape{1, 1}, {64, 9}, {50, 37}, {37, 50}})
+      check(entry, random(shape.rows, shape.cols), "", 1);
+  }
+  for (const char* name : {"zero", "ones", "rands_ufl", "svd_arith_ofl"})
+    check(Entry::kNative, generate({name}, 40, 33), name);
   if (runtime_test::on_cuda()) check(Entry::kDealt, random(700, 600));
 }
 
@@ -139,6 +144,7 @@ TEST_P(Qr, GivesLapacksSignsAndScalars) {
   for (const Index size : {Index{0}, kBlock}) {
     override_tuning(size == 0 ? std::nullopt : std::optional(Tuning::shrunk(size)));
     for (const Dense& a : {random(70, 40), generate({"svd_arith", 3}, 40, 40),
+                           generate({"svd_arith", 3}, 70, 70), only(Part::kUpper, dominant(70, 70)),
                            with_diagonal(Dense(40, 40), 2), only(Part::kUpper, dominant(40, 40))}) {
       attempt(text("block=", size), [&] {
         const Reflectors expected = lapack_qr(a);
@@ -365,7 +371,8 @@ GABBRO_IN_EACH_PRECISION(KernelQrPanel);
 TEST_P(KernelQrPanel, FastAndSafe) {
   override_tuning(std::nullopt);
   check(Entry::kNative, random(200, 165));
-  check(Entry::kNative, filled(30, 24, 1));
+  check(Entry::kNative, filled(70, 24, 1));
+  check(Entry::kNative, random(37, 24), "in one launch");
 }
 
 }  // namespace
