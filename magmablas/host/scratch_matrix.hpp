@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <future>
 #include <memory>
 #include <vector>
@@ -42,7 +44,14 @@ class ScratchMatrix {
   ScratchMatrix(Index rows, Index cols)
       : storage_(
             std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(rows * cols) * sizeof(T))),
-        view_(reinterpret_cast<T*>(storage_.get()), rows, cols, std::max<Index>(rows, 1)) {}
+        view_(reinterpret_cast<T*>(storage_.get()), rows, cols, std::max<Index>(rows, 1)) {
+    // Faulting in small pages would take a tenth as long as a factorisation.
+    constexpr std::size_t kHugePage = std::size_t{2} << 20;
+    void* start = storage_.get();
+    std::size_t bytes = static_cast<std::size_t>(rows * cols) * sizeof(T);
+    if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
+      madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
   explicit ScratchMatrix(ConstView<T> original) : ScratchMatrix(original.rows(), original.cols()) {
     copy_matrix<T>(original, view_);
   }
