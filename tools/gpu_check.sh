@@ -63,7 +63,7 @@ stress() {
   echo "== stress: drawn calls (8 processes), the memory limit (2), refusals (2), the heap (1), eight threads (2)"
   by_seed 8 20000 DrawnCalls
   by_seed 2 2000 EachAllocationOverTheLimit
-  by_seed 2 80 EachRefusedAllocation
+  by_seed 2 320 EachRefusedAllocation
   by_seed 1 100 AnExhaustedHeap
   GABBRO_TEST_SECONDS=120 by_seed 2 2000000 EightThreads
   collect || failed+=(stress/together)

@@ -46,11 +46,22 @@ inline int multiprocessors(const CudaQueue& queue) {
   return count.get(queue, [&] { return device_attribute(queue, cudaDevAttrMultiProcessorCount); });
 }
 
+/// CUDA never again loads a kernel that once found no memory, so it must not be asked to try.
+inline void require_room_for_code(const CudaQueue& queue) {
+  constexpr std::size_t kRoom = std::size_t{8} << 20;
+  if (queue.is_captured()) return;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  if (free < kRoom) throw Error(MAGMA_ERR_UNKNOWN, "the GPU has too little free memory to load a kernel");
+}
+
 /// Loads a kernel and lifts its limits. Returns whether it was compiled with Hopper's instructions.
 template <auto Kernel>
 bool prepare(const CudaQueue& queue) {
   static PerDevice<bool> prepared;
   return prepared.get(queue, [&] {
+    require_room_for_code(queue);
     cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, Kernel));
     check(cudaFuncSetAttribute(Kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
