@@ -2,7 +2,6 @@
 
 #include "api/placement.hpp"
 #include "api/runtime_door.hpp"
-#include "core/progress_callback.hpp"
 #include "magmablas/host/small_factorizations.hpp"
 #include "magmablas/host/small_qr.hpp"
 #include "out_of_core/streamer.hpp"
@@ -55,8 +54,7 @@ bool run_on_cpu(SolverCall& call, const HostProblem<T>& problem, bool small) {
   if (!op) {
     const std::optional<Index> info = factor_on_cpu(method, A, small);
     if (!info) return false;
-    ProgressReport(1, 1)(0, 1, 1);
-    if (!call.report({.info = *info, .cpu_panels = 1})) return true;
+    if (!call.report_from_cpu(*info)) return true;
   }
   if (B) solve_on_cpu<T>(method.triangle, method.pivots, op.value_or(Transposition::kNone), A, *B);
   return true;

@@ -111,7 +111,7 @@ magma_int_t factor(const char* routine, Form form, Where where, MatrixView<T> A,
           call, {.method = {.tau = tau_for(A, tau)}, .A = A, .position = 3 + shift, .devices = devices});
     if (starts_on_cpu(call, where, qr_workload(volume_of(A.rows(), A.cols())), A)) {
       cpu::SmallQr<T>(true, tau_for(A, tau), A.rows()).factor(A);
-      call.report({.cpu_panels = 1});
+      call.report_from_cpu();
       return;
     }
     if (!call.start(A.rows(), A.cols())) return;
@@ -195,7 +195,7 @@ magma_int_t gels(const char* routine, Where where, magma_trans_t trans, MatrixVi
         starts_on_cpu(call, where, qr_workload(volume_of(A.rows(), A.cols(), B.cols())), B, A.data())) {
       const cpu::SmallQr<T> qr(form == Form::kLq, tau, std::max<Index>(std::ssize(tau), B.cols()));
       qr.factor(A);
-      call.report({.info = qr.solve(adjoined, A, B), .cpu_panels = 1});
+      call.report_from_cpu(qr.solve(adjoined, A, B));
       return;
     }
     if (!call.start(B.rows(), B.cols())) return;

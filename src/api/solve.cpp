@@ -109,7 +109,7 @@ magma_int_t solve(const char* routine, magma_uplo_t uplo, Index n, Index nrhs, c
     const MatrixView<T> X = view_of(x, n, nrhs, ldx);
     if (report == nullptr && rcond == nullptr && run_on_cpu(system, X)) {
       call.start_on_cpu(n, nrhs);
-      call.report({.cpu_panels = 1});
+      call.report_from_cpu();
     } else if (call.start(n, nrhs)) {
       solve_checked<T>(call, system, X, report, rcond);
     }

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "core/log.hpp"
+#include "core/progress_callback.hpp"
 #include "core/settings.hpp"
 #include "runtime/dormancy.hpp"
 
@@ -86,6 +87,11 @@ void SolverCall::start_on_cpu(Index rows, Index cols) {
 bool SolverCall::report(const FactorResult& result) {
   last_result = result_ = result;
   return result.info == 0;
+}
+
+bool SolverCall::report_from_cpu(Index info) {
+  ProgressReport(1, 1)(0, 1, 1);
+  return report({.info = info, .cpu_panels = 1});
 }
 
 Index SolverCall::finish() {

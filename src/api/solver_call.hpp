@@ -73,6 +73,8 @@ class SolverCall {
 
   /// Returns whether the factorisation succeeded.
   bool report(const FactorResult& result);
+  /// The same for one that the CPU did whole. An observer of its progress hears only of its end.
+  bool report_from_cpu(Index info = 0);
   /// The same for a call that factors nothing, and so leaves last_factorization alone.
   bool report_info(Index info) { return (result_.info = info) == 0; }
 

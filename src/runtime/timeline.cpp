@@ -27,7 +27,10 @@ thread_local std::vector<Record>* recording = nullptr;
 
 }  // namespace
 
-void start_timeline() { delete std::exchange(recording, new std::vector<Record>); }
+void start_timeline() {
+  backend();  // An early call would leave no steps to record.
+  delete std::exchange(recording, new std::vector<Record>);
+}
 
 void write_timeline(const std::string& path) {
   const std::unique_ptr<std::vector<Record>> records(std::exchange(recording, nullptr));

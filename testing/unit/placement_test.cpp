@@ -57,6 +57,30 @@ TEST_F(EarlyCalls, FollowTheSettings) {
               ::testing::ExitedWithCode(0), "path=streamed");
 }
 
+TEST_F(EarlyCalls, EndWhenATimelineStarts) {
+  const auto records = [] {
+    gabbro_timeline_start();
+    return solves() && gabbro_timeline_write("/dev/null") == 0;
+  };
+  EXPECT_EXIT(in_new_process(records), ::testing::ExitedWithCode(0), "path=streamed");
+}
+
+TEST_F(EarlyCalls, ReportTheirEnd) {
+  const auto each_reports = [] {
+    std::vector<double> heard;
+    gabbro_set_progress(
+        [](double fraction, void* data) { static_cast<std::vector<double>*>(data)->push_back(fraction); },
+        &heard);
+    double a[] = {2, 1, 1, 3}, b[] = {4, 7}, tau[2], work[2];
+    magma_int_t info = 0;
+    return solves() && gabbro_dsolve(MagmaFull, 2, 1, a, 2, b, 2, b, 2, nullptr) == 0 &&
+           magma_dgels(MagmaNoTrans, 2, 2, 1, a, 2, b, 2, work, 2, &info) == 0 &&
+           magma_dgelqf(2, 2, a, 2, tau, work, 2, &info) == 0 && is_dormant() &&
+           heard == std::vector<double>(4, 1);
+  };
+  EXPECT_EXIT(in_new_process(each_reports), ::testing::ExitedWithCode(0), "");
+}
+
 TEST_F(EarlyCalls, EndOnceTheyHaveCostAsMuchAsStarting) {
   const auto count_is_bounded = [] {
     // Fewer threads than the tuned 16 make a call up to 16 times as dear.
