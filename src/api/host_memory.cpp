@@ -18,11 +18,11 @@ Workload workload_of(const HostProblem<T>& problem) {
     // With few columns, the CPU has read the factors before they would have reached a device.
     const double volume =
         static_cast<double>(problem.A.rows() * problem.A.cols()) * static_cast<double>(problem.B->cols());
-    return square_workload((problem.method.triangle ? 6 : 3) * volume, false);
+    return square_workload({(problem.method.triangle ? 6 : 3) * volume}, false);
   }
-  const double volume = volume_of(problem.A.rows(), problem.A.cols(), problem.B ? problem.B->cols() : 1);
-  return problem.method.tau.empty() ? square_workload(volume, problem.method.triangle.has_value())
-                                    : qr_workload(volume);
+  const WorkExtent extent = extent_of(problem.A.rows(), problem.A.cols(), problem.B ? problem.B->cols() : 1);
+  return problem.method.tau.empty() ? square_workload(extent, problem.method.triangle.has_value())
+                                    : qr_workload(extent);
 }
 
 /// Whether to ask the driver what memory a small problem is in. That takes longer than factoring a tiny

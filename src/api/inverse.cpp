@@ -38,7 +38,7 @@ Index run_job(Context& context, Job job, Triangle triangle, Diagonal diagonal, M
 /// whose reciprocal OpenBLAS cannot form.
 template <class T>
 bool run_on_cpu(Job job, Triangle triangle, Diagonal diagonal, MatrixView<T> A) {
-  const Workload work{volume_of(A.rows(), A.cols()), &Tuning::qr_min_size,
+  const Workload work{extent_of(A.rows(), A.cols()), &Tuning::qr_min_size,
                       job == Job::kPotri ? 1 : kCholeskyEffort};
   if (A.empty() || !belongs_on_cpu<T>(work, {A.data()})) return false;
   if (job != Job::kLauum) {

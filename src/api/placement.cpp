@@ -19,7 +19,7 @@ constinit std::atomic<double> effort_spent = 0;
 template <Scalar T>
 bool is_small(const Workload& work) {
   const auto least = static_cast<double>(min_size<T>(work.least_order));
-  return work.volume < least * least * least;
+  return work.extent.volume < least * least * least;
 }
 
 template <Scalar T>
@@ -27,9 +27,10 @@ bool is_early(const Workload& work) {
   // A caller that sets the order, and a test that sets it to 0, mean it from the first call.
   if (!is_dormant() || settings().min_size || min_size<T>(work.least_order) == 0) return false;
   const Tuning& tuned = tuning_table<T>();
+  const auto threads = static_cast<double>(tuned.counted(openblas_get_num_threads()));
   const double slowness =
-      static_cast<double>(tuned.cpu_threads) / static_cast<double>(tuned.counted(openblas_get_num_threads()));
-  const double effort = work.volume * work.effort * slowness * by_precision<T>(0.5, 1.0, 2.0, 4.0);
+      std::max(static_cast<double>(tuned.cpu_threads) / threads, work.extent.least_slowness);
+  const double effort = work.extent.volume * work.effort * slowness * by_precision<T>(0.5, 1.0, 2.0, 4.0);
   return effort_spent.fetch_add(effort) + effort < static_cast<double>(kStartingEffort);
 }
 

@@ -93,7 +93,8 @@ bool starts_on_cpu(SolverCall& call, Where where, Workload work, MatrixView<T> C
 Workload reflecting(Index rows, Index cols, Index reflectors) {
   constexpr double kWeight = 3;
   const double volume = static_cast<double>(rows * cols) * static_cast<double>(reflectors);
-  return {kWeight * volume, &Tuning::qr_min_size, kQrEffort / kWeight};
+  const double slowness = extent_of(std::min(rows, cols), reflectors).least_slowness;
+  return {{kWeight * volume, slowness}, &Tuning::qr_min_size, kQrEffort / kWeight};
 }
 
 template <class T>
@@ -109,7 +110,7 @@ magma_int_t factor(const char* routine, Form form, Where where, MatrixView<T> A,
     if (form == Form::kQr && where == Where::kHost)
       return run_in_host_memory<T>(
           call, {.method = {.tau = tau_for(A, tau)}, .A = A, .position = 3 + shift, .devices = devices});
-    if (starts_on_cpu(call, where, qr_workload(volume_of(A.rows(), A.cols())), A)) {
+    if (starts_on_cpu(call, where, qr_workload(extent_of(A.rows(), A.cols())), A)) {
       cpu::SmallQr<T>(true, tau_for(A, tau), A.rows()).factor(A);
       call.report_from_cpu();
       return;
@@ -192,7 +193,7 @@ magma_int_t gels(const char* routine, Where where, magma_trans_t trans, MatrixVi
     const Form form = A.rows() >= A.cols() ? Form::kQr : Form::kLq;
     std::vector<T> tau(static_cast<std::size_t>(std::min(A.rows(), A.cols())));
     if (!A.empty() &&
-        starts_on_cpu(call, where, qr_workload(volume_of(A.rows(), A.cols(), B.cols())), B, A.data())) {
+        starts_on_cpu(call, where, qr_workload(extent_of(A.rows(), A.cols(), B.cols())), B, A.data())) {
       const cpu::SmallQr<T> qr(form == Form::kLq, tau, std::max<Index>(std::ssize(tau), B.cols()));
       qr.factor(A);
       call.report_from_cpu(qr.solve(adjoined, A, B));

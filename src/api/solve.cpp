@@ -73,7 +73,7 @@ void solve_checked(SolverCall& call, LinearSystem<T> system, MatrixView<T> X, ga
 template <class T>
 bool run_on_cpu(const LinearSystem<T>& system, MatrixView<T> X) {
   const auto& [A, B, triangle, op] = system;
-  if (!belongs_on_cpu<T>(square_workload(volume_of(A.rows(), A.cols(), B.cols()), triangle.has_value()),
+  if (!belongs_on_cpu<T>(square_workload(extent_of(A.rows(), A.cols(), B.cols()), triangle.has_value()),
                          {A.data(), B.data(), X.data()}))
     return false;
   const cpu::ScratchMatrix<T> factors(A);

@@ -95,16 +95,20 @@ class Broadcast {
 };
 
 /// `weight` is a member's time on the CPU beside LU's.
-double stack_volume(const StackLayout& A, double weight = 1, Index right_hand_sides = 1) {
+WorkExtent stack_extent(const StackLayout& A, double weight = 1, Index right_hand_sides = 1) {
   // Small matrices take as long as ones that are so much larger would at the rate of large ones.
   constexpr Index kOverhead = 24;
   // A device takes the members side by side, and the CPU in turn.
   constexpr double kInTurn = 4;
-  return weight * (A.count > 1 ? kInTurn * static_cast<double>(A.count) : 1) *
-         volume_of(A.rows.length + kOverhead, A.cols.length + kOverhead, right_hand_sides);
+  const auto [volume, slowness] =
+      extent_of(A.rows.length + kOverhead, A.cols.length + kOverhead, right_hand_sides);
+  if (A.count <= 1) return {weight * volume, slowness};
+  // At the least orders, the overhead already allows for the lack of threads.
+  const auto order = static_cast<double>(std::min(A.rows.length, A.cols.length));
+  return {weight * kInTurn * static_cast<double>(A.count) * volume, std::min(order / kInTurn, slowness)};
 }
-double stack_volume(const StackLayout& A, const StackLayout& B) {
-  return stack_volume(A, 1, B.cols.length * (A.count == 1 ? B.count : 1));
+WorkExtent stack_extent(const StackLayout& A, const StackLayout& B) {
+  return stack_extent(A, 1, B.cols.length * (A.count == 1 ? B.count : 1));
 }
 constexpr double kInverseWeight = 3;
 constexpr double kSpectralWeight = 8;
@@ -197,7 +201,7 @@ magma_int_t gabbro_stack_solve(gabbro_stack_call_t* call, magma_uplo_t uplo, con
     const Stack<T> matrices = systems.of_matrices.of<T>(a);
     const Stack<T> sides = systems.of_sides.of<T>(b);
     own.run(
-        a, systems.entries > 0, square_workload(stack_volume(matrices, sides), triangle.has_value()),
+        a, systems.entries > 0, square_workload(stack_extent(matrices, sides), triangle.has_value()),
         {matrices.data, sides.data, x}, [&] { return CpuStacks<T>::solve(triangle, matrices, sides, x); },
         [&](StackJob& job) { SquareStacks<T>::solve(job, triangle, matrices, sides, x); });
   });
@@ -209,7 +213,7 @@ magma_int_t gabbro_stack_inverse(gabbro_stack_call_t* call, const gabbro_stack_t
     const Stack<T> stack = Broadcast{a}.of<T>(a);
     T* const x = own.result(3, "X", X, !stack.empty());
     own.run(
-        a, !stack.empty(), square_workload(stack_volume(stack, kInverseWeight), false), {stack.data, x},
+        a, !stack.empty(), square_workload(stack_extent(stack, kInverseWeight), false), {stack.data, x},
         [&] { return CpuStacks<T>::invert(stack, x); },
         [&](StackJob& job) { SquareStacks<T>::invert(job, stack, x); });
   });
@@ -223,7 +227,7 @@ magma_int_t gabbro_stack_lu_factor(gabbro_stack_call_t* call, const gabbro_stack
     T* const factors = own.result(3, "LU", LU, !stack.empty());
     own.result(4, "pivots", pivots, !stack.empty());
     own.run(
-        a, !stack.empty(), square_workload(stack_volume(stack), false), {stack.data, factors, pivots},
+        a, !stack.empty(), square_workload(stack_extent(stack), false), {stack.data, factors, pivots},
         [&] { return CpuStacks<T>::factor_lu(stack, factors, pivots); },
         [&](StackJob& job) { SquareStacks<T>::factor_lu(job, stack, factors, pivots); });
   });
@@ -243,7 +247,7 @@ magma_int_t gabbro_stack_lu_solve(gabbro_stack_call_t* call, magma_trans_t trans
     const Stack<T> sides = systems.of_sides.of<T>(b);
     const Stack<int> rows = systems.of_matrices.of<int>(swaps);
     own.run(
-        a, systems.entries > 0, square_workload(stack_volume(matrices, sides), false),
+        a, systems.entries > 0, square_workload(stack_extent(matrices, sides), false),
         {matrices.data, rows.data, sides.data, x},
         [&] { return CpuStacks<T>::solve_lu(op, matrices, rows, sides, x); },
         [&](StackJob& job) { SquareStacks<T>::solve_lu(job, op, matrices, rows, sides, x); });
@@ -258,7 +262,7 @@ magma_int_t gabbro_stack_cholesky_factor(gabbro_stack_call_t* call, magma_uplo_t
     const Stack<T> stack = Broadcast{a}.of<T>(a);
     T* const factors = own.result(4, "factor", factor, !stack.empty());
     own.run(
-        a, !stack.empty(), square_workload(stack_volume(stack), true), {stack.data, factors},
+        a, !stack.empty(), square_workload(stack_extent(stack), true), {stack.data, factors},
         [&] { return CpuStacks<T>::factor_cholesky(triangle, stack, factors); },
         [&](StackJob& job) { SquareStacks<T>::factor_cholesky(job, triangle, stack, factors); });
   });
@@ -275,7 +279,7 @@ magma_int_t gabbro_stack_cholesky_solve(gabbro_stack_call_t* call, magma_uplo_t 
     const Stack<T> matrices = systems.of_matrices.of<T>(a);
     const Stack<T> sides = systems.of_sides.of<T>(b);
     own.run(
-        a, systems.entries > 0, square_workload(stack_volume(matrices, sides), true),
+        a, systems.entries > 0, square_workload(stack_extent(matrices, sides), true),
         {matrices.data, sides.data, x},
         [&] { return CpuStacks<T>::solve_cholesky(triangle, matrices, sides, x); },
         [&](StackJob& job) { SquareStacks<T>::solve_cholesky(job, triangle, matrices, sides, x); });
@@ -291,7 +295,7 @@ magma_int_t gabbro_stack_qr(gabbro_stack_call_t* call, const gabbro_stack_t* A, 
     const typename OrthogonalStacks<T>::Factors results{static_cast<T*>(Q), static_cast<T*>(R),
                                                         static_cast<T*>(reflectors), static_cast<T*>(tau)};
     own.run(
-        a, stack.count > 0, qr_workload(stack_volume(stack, 1, Q == nullptr ? 1 : inner)),
+        a, stack.count > 0, qr_workload(stack_extent(stack, 1, Q == nullptr ? 1 : inner)),
         {stack.data, Q, R, reflectors, tau}, [&] { return CpuStacks<T>::factor_qr(stack, inner, results); },
         [&](StackJob& job) { OrthogonalStacks<T>::factor_qr(job, stack, inner, results); });
   });
@@ -310,7 +314,7 @@ magma_int_t gabbro_stack_least_squares(gabbro_stack_call_t* call, const gabbro_s
     const Stack<T> matrices = systems.of_matrices.of<T>(a);
     const Stack<T> sides = systems.of_sides.of<T>(b);
     own.run(
-        a, count > 0, qr_workload(stack_volume(matrices, sides)), {matrices.data, sides.data, x, ranks},
+        a, count > 0, qr_workload(stack_extent(matrices, sides)), {matrices.data, sides.data, x, ranks},
         [&] { return CpuStacks<T>::least_squares(matrices, sides, cutoff, x, ranks); },
         [&](StackJob& job) { OrthogonalStacks<T>::least_squares(job, matrices, sides, cutoff, x, ranks); });
   });
@@ -332,7 +336,7 @@ magma_int_t gabbro_stack_eigen(gabbro_stack_call_t* call, magma_int_t itype, mag
     auto* const values = static_cast<Real<T>*>(W);
     T* const vectors = static_cast<T*>(V);
     own.run(
-        a, !first.empty(), square_workload(stack_volume(first, kSpectralWeight), false),
+        a, !first.empty(), square_workload(stack_extent(first, kSpectralWeight), false),
         {first.data, second.data, W, V},
         [&] { return CpuStacks<T>::solve_eigenproblem(type, triangle, first, second, values, vectors); },
         [&](StackJob& job) {
@@ -356,7 +360,7 @@ magma_int_t gabbro_stack_svd(gabbro_stack_call_t* call, const gabbro_stack_t* A,
     T* const left = static_cast<T*>(U);
     T* const right = static_cast<T*>(VT);
     own.run(
-        a, stack.count > 0, square_workload(stack_volume(stack, kSpectralWeight), false),
+        a, stack.count > 0, square_workload(stack_extent(stack, kSpectralWeight), false),
         {stack.data, U, S, VT}, [&] { return CpuStacks<T>::decompose(stack, is_full, left, values, right); },
         [&](StackJob& job) { SpectralStacks<T>::decompose(job, stack, is_full, left, values, right); });
   });

@@ -2,6 +2,9 @@
 
 #include "api/placement.hpp"
 
+#include <cblas.h>
+#include <gabbro/stacks.h>
+
 #include <cmath>
 #include <cstdlib>
 
@@ -85,10 +88,28 @@ TEST_F(EarlyCalls, EndOnceTheyHaveCostAsMuchAsStarting) {
   const auto count_is_bounded = [] {
     // Fewer threads than the tuned 16 make a call up to 16 times as dear.
     int calls = 0;
-    while (calls < 1000 && is_early<double>(square_workload(kStartingEffort / 159.5, false))) ++calls;
+    while (calls < 1000 && is_early<double>(square_workload({kStartingEffort / 159.5}, false))) ++calls;
     return calls >= 9 && calls < 160;
   };
   EXPECT_EXIT(in_new_process(count_is_bounded), ::testing::ExitedWithCode(0), "");
+}
+
+TEST_F(EarlyCalls, ExcludeWorkThatManyThreadsDoNotShorten) {
+  const auto tall_qr_is_not = [] { return !is_early<double>(qr_workload(extent_of(10'000'000, 10))); };
+  EXPECT_EXIT(in_new_process(tall_qr_is_not), ::testing::ExitedWithCode(0), "");
+
+  const auto stack_is_not = [] {
+    openblas_set_num_threads(16);
+    constexpr std::int64_t kMembers = 1500, kSize = 64;
+    const std::vector<double> a(kSize * kSize, 1);
+    std::vector<double> values(kMembers * kSize);
+    const std::int64_t shape[] = {kMembers, kSize, kSize}, strides[] = {0, 1, kSize};
+    const gabbro_stack_t stack{a.data(), 3, shape, strides};
+    gabbro_stack_call_t call{};
+    call.precision = GabbroDouble;
+    return gabbro_stack_eigen(&call, 1, MagmaLower, &stack, nullptr, values.data(), nullptr) == 0;
+  };
+  EXPECT_EXIT(in_new_process(stack_is_not), ::testing::ExitedWithCode(0), "path=stack");
 }
 
 #ifdef MAGMA_HAVE_CUDA
