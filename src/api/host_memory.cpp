@@ -2,11 +2,12 @@
 
 #include "api/placement.hpp"
 #include "api/runtime_door.hpp"
+#include "core/log.hpp"
+#include "core/settings.hpp"
 #include "magmablas/host/small_factorizations.hpp"
 #include "magmablas/host/small_qr.hpp"
 #include "out_of_core/streamer.hpp"
 #include "out_of_core/strip_solver.hpp"
-#include "runtime/dormancy.hpp"
 #include "triangular/solve_on_cpu.hpp"
 
 namespace gabbro {
@@ -90,7 +91,8 @@ void run_in_host_memory(SolverCall& call, const HostProblem<T>& problem) {
   if (rows == 0 || cols == 0) return;
   const Workload work = workload_of(problem);
   const bool small = is_small<T>(work);
-  if (!is_dormant()) backend();  // A back end that cannot start is an error at every size.
+  // A chosen back end that cannot start is an error at every size, and so is a log that cannot be opened.
+  settings().backend == BackendChoice::kAuto ? open_log() : static_cast<void>(backend());
   const bool is_candidate =
       small ? !needs_a_look(problem) ||
                   cpu_may_touch({problem.A.data(), problem.B ? problem.B->data() : nullptr})

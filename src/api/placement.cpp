@@ -17,12 +17,6 @@ constinit std::atomic<double> effort_spent = 0;
 }  // namespace
 
 template <Scalar T>
-bool is_small(const Workload& work) {
-  const auto least = static_cast<double>(min_size<T>(work.least_order));
-  return work.extent.volume < least * least * least;
-}
-
-template <Scalar T>
 bool is_early(const Workload& work) {
   // A caller that sets the order, and a test that sets it to 0, mean it from the first call.
   if (!is_dormant() || settings().min_size || min_size<T>(work.least_order) == 0) return false;
@@ -47,9 +41,7 @@ bool cpu_may_touch(std::initializer_list<const void*> arrays) {
   return true;
 }
 
-#define GABBRO_INSTANTIATE(T)                 \
-  template bool is_small<T>(const Workload&); \
-  template bool is_early<T>(const Workload&);
+#define GABBRO_INSTANTIATE(T) template bool is_early<T>(const Workload&);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 
 }  // namespace gabbro

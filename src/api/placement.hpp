@@ -42,7 +42,10 @@ inline Workload square_workload(WorkExtent extent, bool is_cholesky) {
 inline Workload qr_workload(WorkExtent extent) { return {extent, &Tuning::qr_min_size, kQrEffort}; }
 
 template <Scalar T>
-bool is_small(const Workload& work);
+bool is_small(const Workload& work) {
+  const auto least = static_cast<double>(min_size<T>(work.least_order));
+  return work.extent.volume < least * least * least;
+}
 
 /// Whether the GPU has yet to start, and the calls so far, with this one, cost the CPU less than starting it.
 template <Scalar T>
