@@ -117,7 +117,7 @@ def main() -> int:
         default="37,1237,7507,11x5,1237x19,9001x31",
         help="three orders, and three batches as COUNTxN",
     )
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     libraries.folder = options.build.resolve()
     sizes: list[Size] = options.sizes
     has_mpi = (libraries.folder / "src/libgabbro_mp.so").exists()
