@@ -1,5 +1,6 @@
 #include "magmablas/host/small_factorizations.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -10,6 +11,7 @@
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/lu_panel.hpp"
 #include "magmablas/host/openblas_factorizations.hpp"
+#include "magmablas/host/panel_steps.hpp"
 #include "magmablas/host/pivots_as.hpp"
 #include "magmablas/host/scratch_matrix.hpp"
 #include "magmablas/host/vectorised.hpp"
@@ -32,28 +34,71 @@ bool openblas_is_right(MatrixView<T> A, std::span<magma_int_t> pivots) {
   return reciprocals_are_safe(upper(A(steps, steps)));
 }
 
+constexpr Index kLargestLuInVectors = 48;
+
 template <Scalar T>
 bool suits_loops(MatrixView<T> A) {
-  return std::max(A.rows(), A.cols()) <= tuning_table<T>().lu_unblocked;
+  return std::max(A.rows(), A.cols()) <=
+         (ComplexScalar<T> ? tuning_table<T>().lu_unblocked : kLargestLuInVectors);
 }
 
-/// Cholesky of a real lower triangle, in columns that are padded to whole vectors. OpenBLAS takes so little
-/// longer than a call's own checks here that the two together would lose to it.
-template <Index kPadded, class R>
-GABBRO_VECTORISED Index factor_in_vectors(MatrixView<R> L) {
-  constexpr Index kLanes = 64 / sizeof(R);
-  alignas(64) std::array<std::array<R, kPadded>, kPadded> columns;
-  for (Index k = 0; k < L.cols(); ++k) {
+/// A real factor's rows or columns, padded to whole vectors. OpenBLAS takes so little longer than a call's
+/// own checks at these sizes that the two together would lose to it.
+template <class R, Index kPadded>
+struct alignas(64) Lines : std::array<std::array<R, kPadded>, kPadded> {
+  /// The sum of the first k lines, each times entry k of the other's.
+  [[nodiscard]] std::array<R, kPadded> weighted_by(const Lines& other, Index k) const {
+    constexpr Index kLanes = 64 / sizeof(R);
     alignas(64) std::array<R, kPadded> sum{};
     for (Index j = 0; j < k; ++j) {
-      const R factor = columns[j][k];
+      const R factor = other[j][k];
       // Whole vectors, unrolled, so that the sums stay in registers.
 #pragma GCC unroll 8
       for (Index first = 0; first < kPadded; first += kLanes) {
 #pragma GCC unroll 1  // Unrolled, the loop is no longer recognised as a vector product.
-        for (Index lane = 0; lane < kLanes; ++lane) sum[first + lane] += columns[j][first + lane] * factor;
+        for (Index lane = 0; lane < kLanes; ++lane) sum[first + lane] += (*this)[j][first + lane] * factor;
       }
     }
+    return sum;
+  }
+};
+
+/// Crout's order: a column of L, then a row of U. `swaps` may be null.
+template <Index kPadded, class R>
+GABBRO_VECTORISED Index lu_in_vectors(MatrixView<R> A, int* swaps) {
+  Lines<R, kPadded> columns;
+  Lines<R, kPadded> rows;
+  Index info = 0;
+  for (Index k = 0; k < std::min(A.rows(), A.cols()); ++k) {
+    const std::array<R, kPadded> down = columns.weighted_by(rows, k);
+    R* const column = &A(0, k);
+    unsigned long long largest = 0;
+    for (Index i = k; i < A.rows(); ++i) largest = std::max(largest, device::size_bits(column[i] -= down[i]));
+    if (swaps != nullptr) {
+      Index chosen = k;
+      while (device::size_bits(column[chosen]) != largest) ++chosen;
+      swaps[k] = narrow(chosen + 1);
+      for (Index j = 0; j < A.cols(); ++j) std::swap(A(k, j), A(chosen, j));
+      for (Index j = 0; j < k; ++j) std::swap(columns[j][k], columns[j][chosen]);
+    }
+    if (A(k, k) != 0) {
+      divide(A({k + 1, A.rows()}, {k, k + 1}), A(k, k));
+    } else if (info == 0) {
+      info = k + 1;
+    }
+    const std::array<R, kPadded> across = rows.weighted_by(columns, k);
+    columns[k] = rows[k] = {};
+    for (Index i = k + 1; i < A.rows(); ++i) columns[k][i] = column[i];
+    for (Index j = k + 1; j < A.cols(); ++j) rows[k][j] = A(k, j) -= across[j];
+  }
+  return info;
+}
+
+template <Index kPadded, class R>
+GABBRO_VECTORISED Index cholesky_in_vectors(MatrixView<R> L) {
+  Lines<R, kPadded> columns;
+  for (Index k = 0; k < L.cols(); ++k) {
+    const std::array<R, kPadded> sum = columns.weighted_by(columns, k);
     const R pivot = L(k, k) - sum[k];
     if (!(pivot > 0)) return k + 1;
     const R root = L(k, k) = std::sqrt(pivot);
@@ -67,7 +112,12 @@ GABBRO_VECTORISED Index factor_in_vectors(MatrixView<R> L) {
 template <Scalar T>
 Index factor_lu_by_size(MatrixView<T> A, std::span<int> pivots) {
   int* const swaps = pivots.empty() ? nullptr : pivots.data();
-  if (suits_loops(A)) return device::getrf(device::Thread{}, for_loops(A), swaps);
+  const Index size = std::max(A.rows(), A.cols());
+  if (size <= tuning_table<T>().lu_unblocked) return device::getrf(device::Thread{}, for_loops(A), swaps);
+  if constexpr (!ComplexScalar<T>) {
+    if (size <= 32) return lu_in_vectors<32>(A, swaps);
+    if (size <= kLargestLuInVectors) return lu_in_vectors<kLargestLuInVectors>(A, swaps);
+  }
   const SerialIfSmall serial(A.rows(), A.cols(), 1);
   return factor_lu(A, pivots);
 }
@@ -97,10 +147,10 @@ Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
   }
   if constexpr (!ComplexScalar<T>) {
     const MatrixView<T> L = is_lower ? A : transposed(A);
-    if (A.rows() <= 16) return factor_in_vectors<16>(L);
-    if (A.rows() <= 32) return factor_in_vectors<32>(L);
-    if (A.rows() <= 48) return factor_in_vectors<48>(L);
-    if (A.rows() <= 64) return factor_in_vectors<64>(L);
+    if (A.rows() <= 16) return cholesky_in_vectors<16>(L);
+    if (A.rows() <= 32) return cholesky_in_vectors<32>(L);
+    if (A.rows() <= 48) return cholesky_in_vectors<48>(L);
+    if (A.rows() <= 64) return cholesky_in_vectors<64>(L);
   }
   const SerialIfSmall serial(A.rows(), A.cols(), A.cols());
   const Index info = openblas_potrf(triangle, A);

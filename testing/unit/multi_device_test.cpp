@@ -263,7 +263,7 @@ GABBRO_IN_EACH_PRECISION(HostMemory);
 
 TEST_P(HostMemory, SmallProblemsStayOnTheCpuUnlessTheSettingSaysOtherwise) {
   for (const Route& route : streamed_routes()) {
-    for (const Index n : {5, 15, 31, 50}) {
+    for (const Index n : {5, 15, 31, 45, 50}) {
       for (const bool on_cpu : {true, false}) {
         attempt_call(route, matrix_for(route.method, n, n), random(n, 2), [&](Call& call) {
           settings().min_size =
@@ -279,9 +279,10 @@ TEST_P(HostMemory, SmallProblemsStayOnTheCpuUnlessTheSettingSaysOtherwise) {
 }
 
 TEST_P(HostMemory, SmallProblemsGetRightWhatOpenBlasDoesNot) {
-  constexpr Index kSize = 40;
+  constexpr Index kSize = 70;
   const double tiny = is_single(GetParam()) ? 0x1p-140 : 0x1p-1060;
-  for (const Dense& a : {filled(kSize, kSize + 3, tiny), filled(kSize + 3, kSize, 1)}) {
+  for (const Dense& a : {filled(40, 43, tiny), filled(43, 40, 1), filled(kSize, kSize + 3, tiny),
+                         filled(kSize + 3, kSize, 1)}) {
     attempt_call(route_named("getrf"), a, {}, [&](Call& call) {
       require_info(call.run(), 2);
       require_equal("factors", call.packed(), tabulate(a.rows(), a.cols(), [&](Index i, Index j) {
