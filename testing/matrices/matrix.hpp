@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory>
 #include <new>
+#include <stdexcept>
 
 #include "testing/matrices/precision.hpp"
 
@@ -49,14 +50,20 @@ class Matrix {
   T* end() { return data() + size(); }
   const T* end() const { return data() + size(); }
 
-  T& operator()(Index i, Index j) { return data()[i + j * rows_]; }
-  const T& operator()(Index i, Index j) const { return data()[i + j * rows_]; }
+  T& operator()(Index i, Index j) { return data()[offset(i, j)]; }
+  const T& operator()(Index i, Index j) const { return data()[offset(i, j)]; }
 
   bool operator==(const Matrix& other) const {
     return rows_ == other.rows_ && cols_ == other.cols_ && std::equal(begin(), end(), other.begin());
   }
 
  private:
+  /// Checked, since no sanitizer sees the shapes that only a GPU's tests take.
+  Index offset(Index i, Index j) const {
+    if (i < 0 || i >= rows_ || j < 0 || j >= cols_) throw std::out_of_range("an entry outside its matrix");
+    return i + j * rows_;
+  }
+
   struct Free {
     void operator()(T* block) const { std::free(block); }
   };

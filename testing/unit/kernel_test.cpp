@@ -174,8 +174,8 @@ TEST_P(KernelLuPanel, SubnormalPivotsDivide) {
 TEST_P(KernelLuPanel, NanAndInfinityLeaveValidPivots) {
   everywhere([&](Index m, Index n) {
     Dense a = random(m, n);
-    a(m - 1, 2) = INFINITY;
-    a(m / 2, 20) = NAN;
+    a(m - 1, 2 % n) = INFINITY;  // One path takes a single column.
+    a(m / 2, 20 % n) = NAN;
     for (Index i = 0; i < m; ++i) a(i, n / 2) = NAN;
     require_valid_pivots(factor(a, true, 0).pivots, m);
   });
