@@ -1,4 +1,5 @@
 target_sources(gabbro_objects PRIVATE
+  arguments.cpp
   batched_blas.cpp
   batched_call.cpp
   batched_cholesky.cpp

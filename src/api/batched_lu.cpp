@@ -1,5 +1,5 @@
+#include "api/arguments.hpp"
 #include "api/batched_call.hpp"
-#include "api/solver_call.hpp"
 #include "magmablas/batched_operations.hpp"
 
 namespace gabbro {

@@ -1,7 +1,7 @@
 #include "magmablas/batched_qr.hpp"
 
+#include "api/arguments.hpp"
 #include "api/batched_call.hpp"
-#include "api/solver_call.hpp"
 #include "magmablas/batched_tridiagonal.hpp"
 
 namespace gabbro {

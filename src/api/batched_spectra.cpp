@@ -1,7 +1,7 @@
 #include "magmablas/batched_spectra.hpp"
 
+#include "api/arguments.hpp"
 #include "api/batched_call.hpp"
-#include "api/solver_call.hpp"
 
 namespace gabbro {
 namespace {

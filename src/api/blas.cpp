@@ -5,8 +5,8 @@
 
 #include <functional>
 
+#include "api/arguments.hpp"
 #include "api/runtime_door.hpp"
-#include "api/solver_call.hpp"
 #include "magmablas/host/openblas_turn.hpp"
 #include "runtime/host_queue.hpp"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "api/solver_call.hpp"
+#include "api/arguments.hpp"
 #include "distributed/agreement.hpp"
 #include "distributed/call.hpp"
 #include "distributed/mover.hpp"

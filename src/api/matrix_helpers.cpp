@@ -1,9 +1,10 @@
 // The magmablas_ helpers. Their steps take the precision at run time, so each body serves all four.
 
+#include "api/arguments.hpp"
 #include "api/runtime_door.hpp"
-#include "api/solver_call.hpp"
 #include "magmablas/entry_map.hpp"
 #include "magmablas/refinement_operations.hpp"
+#include "runtime/context.hpp"
 
 namespace gabbro {
 namespace {

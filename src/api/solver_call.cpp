@@ -20,44 +20,6 @@ bool WorkArguments::answer_query() const {
   return true;
 }
 
-Triangle require_triangle(int position, magma_uplo_t uplo) {
-  require(uplo == MagmaLower || uplo == MagmaUpper, position, "uplo", uplo);
-  return uplo == MagmaLower ? Triangle::kLower : Triangle::kUpper;
-}
-
-Transposition require_transposition(int position, magma_trans_t trans) {
-  if (trans == MagmaNoTrans) return Transposition::kNone;
-  require(trans == MagmaTrans || trans == MagmaConjTrans, position, "trans", trans);
-  return trans == MagmaTrans ? Transposition::kTranspose : Transposition::kAdjoint;
-}
-
-Side require_side(int position, magma_side_t side) {
-  require(side == MagmaLeft || side == MagmaRight, position, "side", side);
-  return side == MagmaLeft ? Side::kLeft : Side::kRight;
-}
-
-Diagonal require_diagonal(int position, magma_diag_t diag) {
-  require(diag == MagmaUnit || diag == MagmaNonUnit, position, "diag", diag);
-  return diag == MagmaUnit ? Diagonal::kUnit : Diagonal::kStored;
-}
-
-PanelPlace require_mode(int position, magma_mode_t mode) {
-  require(mode == MagmaHybrid || mode == MagmaNative, position, "mode", mode);
-  return mode == MagmaHybrid ? PanelPlace::kCpu : PanelPlace::kDevice;
-}
-
-int require_devices(Index ngpu) {
-  if (ngpu >= 1 && ngpu <= std::min(MagmaMaxGPUs, backend().device_count())) return narrow(ngpu);
-  throw Error(-1, "argument 1, ngpu = " + std::to_string(ngpu) + ", is not from 1 to " +
-                      std::to_string(std::min(MagmaMaxGPUs, backend().device_count())) +
-                      ", the number of devices");
-}
-
-void require_pivots(int position, std::span<const magma_int_t> pivots) {
-  for (const magma_int_t pivot : pivots)
-    require(pivot >= 1 && pivot <= std::ssize(pivots), position, "an entry of ipiv", pivot);
-}
-
 SolverCall::SolverCall(const char* routine) : routine_(routine) {
   // Reading the clock would double the time of a tiny call.
   if (settings().log) started_ = std::chrono::steady_clock::now();

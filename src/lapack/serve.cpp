@@ -6,8 +6,8 @@
 #include <limits>
 #include <vector>
 
+#include "api/arguments.hpp"
 #include "api/mixed.hpp"
-#include "api/solver_call.hpp"
 #include "core/settings.hpp"
 #include "lapack/call.hpp"
 #include "refine/device_copy.hpp"
