@@ -32,6 +32,7 @@ enum class Job : std::uint8_t {
 struct Integers {
   bool wide;
 
+  bool operator==(const Integers&) const = default;
   [[nodiscard]] std::int64_t read(const void* array, std::int64_t i = 0) const {
     return wide ? static_cast<const std::int64_t*>(array)[i] : static_cast<const std::int32_t*>(array)[i];
   }

@@ -142,6 +142,24 @@ void call_with_minus_one(const OwnRoutine& own, const Routine& routine, Argument
   own(routine, arguments);
 }
 
+/// Runs a gesv as the program's getrf and getrs; false if it cannot. Some versions of OpenBLAS give a gesv
+/// with few right-hand sides one thread, which takes far longer than the effort that is counted for it.
+bool solve_in_steps(Symbol::Steps steps, const void* caller, const Call& call, const Arguments& arguments) {
+  if (steps.factor == nullptr || call.nrhs == 0) return false;
+  const std::optional<OwnRoutine> factor = steps.factor->own_routine(caller);
+  const std::optional<OwnRoutine> solve = steps.solve->own_routine(caller);
+  if (!factor || !solve || factor->integers != call.integers || solve->integers != call.integers)
+    return false;
+  std::array<void*, routines::kGesv.signature.size()> given{};
+  std::copy_n(arguments.begin(), given.size(), given.begin());
+  const auto [n, nrhs, A, lda, ipiv, B, ldb, info] = given;
+  char as_it_is = 'N';
+  (*factor)(steps.factor->routine, {n, n, A, lda, ipiv, info});
+  if (call.integers.read(info) == 0)
+    (*solve)(steps.solve->routine, {&as_it_is, n, nrhs, A, lda, ipiv, B, ldb, info});
+  return true;
+}
+
 }  // namespace
 
 int dispatch(Symbol& symbol, const void* caller, const Arguments& arguments) {
@@ -169,7 +187,7 @@ int dispatch(Symbol& symbol, const void* caller, const Arguments& arguments) {
     call_with_minus_one(*own, routine, arguments, 'a', call.info);
   } else if (route == Route::kEarly) {
     const bool outer = std::exchange(effort_is_counted, true);
-    result = (*own)(routine, arguments);
+    if (!solve_in_steps(symbol.steps, caller, call, arguments)) result = (*own)(routine, arguments);
     effort_is_counted = outer;
   } else {
     result = (*own)(routine, arguments);

@@ -22,8 +22,14 @@ struct OwnRoutine {
 /// One exported name. Each module of a process may have its own LAPACK behind it, as Python's do.
 class Symbol {
  public:
-  constexpr Symbol(const char* exported_name, char letter, const Routine& described)
-      : name(exported_name), precision(letter), routine(described) {}
+  /// For gesv, the getrf and getrs that are named like it.
+  struct Steps {
+    Symbol* factor = nullptr;
+    Symbol* solve = nullptr;
+  };
+
+  constexpr Symbol(const char* exported_name, char letter, const Routine& described, Steps made_of)
+      : name(exported_name), precision(letter), routine(described), steps(made_of) {}
 
   /// For a call that returns to `caller`. None if there is no LAPACK to be had.
   std::optional<OwnRoutine> own_routine(const void* caller);
@@ -31,6 +37,7 @@ class Symbol {
   const char* const name;
   const char precision;
   const Routine& routine;
+  const Steps steps;
 
  private:
   struct Binding;

@@ -8,22 +8,27 @@ using namespace gabbro::lapack;
 using namespace gabbro::lapack::routines;
 
 // clang-format off
-#define GABBRO_SYMBOL(name, p, routine, count) \
+#define GABBRO_SYMBOL(name, p, routine, count, ...) \
+  static constinit Symbol symbol_##name(#name, #p[0], routine, {__VA_ARGS__}); \
   extern "C" __attribute__((visibility("default"))) int name(GABBRO_##count(GABBRO_PARAMETER)) { \
     static_assert(routine.signature.size() == count); \
-    static constinit Symbol symbol(#name, #p[0], routine); \
-    return dispatch(symbol, __builtin_return_address(0), {GABBRO_##count(GABBRO_ARGUMENT)}); }
+    return dispatch(symbol_##name, __builtin_return_address(0), {GABBRO_##count(GABBRO_ARGUMENT)}); }
 
-#define GABBRO_ROUTINE(p, stem, routine, count) \
-  GABBRO_SYMBOL(p##stem##_, p, routine, count) \
-  GABBRO_SYMBOL(p##stem##_64_, p, routine, count) \
-  GABBRO_SYMBOL(scipy_##p##stem##_, p, routine, count) \
-  GABBRO_SYMBOL(scipy_##p##stem##_64_, p, routine, count)
+#define GABBRO_EACH_NAME(MACRO, p, ...) \
+  MACRO(p, _, p, __VA_ARGS__) \
+  MACRO(p, _64_, p, __VA_ARGS__) \
+  MACRO(scipy_##p, _, p, __VA_ARGS__) \
+  MACRO(scipy_##p, _64_, p, __VA_ARGS__)
+
+#define GABBRO_ALONE(head, tail, p, stem, ...) GABBRO_SYMBOL(head##stem##tail, p, __VA_ARGS__)
+#define GABBRO_WITH_STEPS(head, tail, p, stem, factor, solve, ...) \
+  GABBRO_SYMBOL(head##stem##tail, p, __VA_ARGS__, &symbol_##head##factor##tail, &symbol_##head##solve##tail)
+#define GABBRO_ROUTINE(...) GABBRO_EACH_NAME(GABBRO_ALONE, __VA_ARGS__)
 
 #define GABBRO_PRECISION(p, unmqr, unmlq, ungqr, unglq) \
   GABBRO_ROUTINE(p, getrf, kGetrf, 6) \
   GABBRO_ROUTINE(p, getrs, kGetrs, 9) \
-  GABBRO_ROUTINE(p, gesv, kGesv, 8) \
+  GABBRO_EACH_NAME(GABBRO_WITH_STEPS, p, gesv, getrf, getrs, kGesv, 8) \
   GABBRO_ROUTINE(p, getri, kGetri, 7) \
   GABBRO_ROUTINE(p, potrf, kPotrf, 5) \
   GABBRO_ROUTINE(p, potrs, kPotrs, 8) \

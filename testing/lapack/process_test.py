@@ -236,6 +236,16 @@ class InAProcess(unittest.TestCase):
         self.assertEqual(taken, ["early"] * early + ["no-gpu"] * (200 - early))
         self.assertEqual(arguments["info"], 1)
 
+    @preloaded(BACKEND="auto")
+    def test_an_early_gesv_factors_and_then_solves(self) -> None:
+        for name in "sgesv", "dgesv", "cgesv", "zgesv":
+            inputs = make_inputs(name, 0, 700, 2)
+            self.check(name, inputs, "early")
+            inputs["A"][:, 5] = 0
+            singular = self.check(name, inputs, "early")
+            self.assertEqual(singular["info"], 6)
+            np.testing.assert_array_equal(singular["B"], inputs["B"])
+
     @preloaded(MIN_SIZE="0", MEMORY_LIMIT="100")
     def test_a_failed_allocation_gives_the_right_answer(self) -> None:
         for name in NAMES:
