@@ -29,7 +29,8 @@ auto for_loops(MatrixView<T> A) {
 template <Scalar T>
 bool openblas_is_right(MatrixView<T> A, std::span<magma_int_t> pivots) {
   const Range steps{0, std::ssize(pivots)};
-  const SerialIfSmall serial(A.rows(), A.cols(), steps.size());
+  constexpr Index kThreadedEntries = 10000;
+  const SerialIfSmall serial(A.rows(), A.cols(), steps.size(), kThreadedEntries);
   fill_pivots_as<lapack_int>(pivots, [&](std::span<lapack_int> swaps) { return openblas_getrf(A, swaps); });
   return reciprocals_are_safe(upper(A(steps, steps)));
 }

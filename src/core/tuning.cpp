@@ -40,7 +40,7 @@ constexpr Tuning kDouble{
     .cholesky_min_size = 320,
     .qr_min_size = 160,
     .lu_unblocked = 28,
-    .cholesky_unblocked = 8,
+    .cholesky_unblocked = 9,
     .stream_chunk = 1024,
     .parcel_bytes = 2 << 20,
     .stream_depth = 5120,
