@@ -12,6 +12,7 @@ import importlib
 import importlib.util
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -45,12 +46,21 @@ def by(method: Method) -> Callable[[Job], Outcome]:
     return lambda job: method(job[0], problem_for(job[1], job[2]), job[2])
 
 
+def first_call(job: Job) -> Outcome:
+    """The median of up to five processes, as many as start within 0.4 s: one alone varies by a factor of two."""
+    samples: list[Outcome] = []
+    deadline = time.monotonic() + 0.4
+    while len(samples) < 5 and time.monotonic() < deadline:
+        samples += in_child(by(measure.first_call), [job], False)
+    return next((sample for sample in samples if sample.fault), sorted(samples)[len(samples) // 2])
+
+
 def compare(part: str, rows: list[Row]) -> None:
     """Rows share the times of a peer that they have in common."""
     jobs = list(dict.fromkeys((one, row.routine, row.size) for row in rows for one in (row.ours, *row.peers)))
     outcomes: Iterable[Outcome] = in_child(by(measure.steady), jobs, True)
     if part == "first":
-        outcomes = (outcome for job in jobs for outcome in in_child(by(measure.first_call), [job], False))
+        outcomes = map(first_call, jobs)
     arriving, known = zip(jobs, outcomes, strict=True), dict[Job, Outcome]()
     for row in rows:
         while any((one, row.routine, row.size) not in known for one in (row.ours, *row.peers)):
