@@ -156,8 +156,8 @@ class Server {
 
   I refine() {
     const MatrixView<T> X = view(call_.X, n_, nrhs_);
-    // iter >= 0 promises a residual of sqrt(n) roundings. At the least orders, computing it errs by as much.
-    constexpr I kLeastRefined = 9;
+    // iter >= 0 promises a residual of sqrt(n) roundings. The caller's own sum of it can err by over four.
+    constexpr I kLeastRefined = 25;
     constexpr int kNotTried = -1;
     int iter = n_ == 0 ? 0 : kNotTried;
     if (n_ >= kLeastRefined && nrhs_ > 0) iter = try_refinement(X);

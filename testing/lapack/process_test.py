@@ -136,7 +136,7 @@ class InAProcess(unittest.TestCase):
                 ctypes.CDLL(str(next(site.glob(f"{package}.libs/libscipy_openblas*")))), form, integer
             )
             self.ours = Lapack(self.ours.library, form, integer)
-            self.check_every_routine([(13, 9, 2)])
+            self.check_every_routine([(31, 27, 2)])
 
     def test_it_exports_only_lapack_and_needs_only_libc(self) -> None:
         symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", LIBRARY], text=True).split()
