@@ -65,7 +65,7 @@ static double run(const void* cubin, int block_size) {
   cudaKernel_t kernel;
   REQUIRE(cudaLibraryLoadData(&library, cubin, NULL, NULL, 0, NULL, NULL, 0) == cudaSuccess);
   REQUIRE(cudaLibraryGetKernel(&kernel, library, "fit") == cudaSuccess);
-  double(*heights)[kPoints];
+  double (*heights)[kPoints];
   int* info;
   REQUIRE(cudaMallocHost((void**)&heights, kSets * sizeof *heights) == cudaSuccess);
   REQUIRE(cudaMallocHost((void**)&info, kSets * sizeof *info) == cudaSuccess);

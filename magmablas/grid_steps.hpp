@@ -57,9 +57,7 @@ struct AddLower {
     team.each(
         diagonal < 0 ? 0 : diagonal, tile.rows,
         [&](Index i) { return part.get(top + i, left + col) + tile.get(i, col); },
-        [&](Index i, Entry sum) {
-          part.set(top + i, left + col, i < below ? Entry{sum.re, 0} : sum);
-        });
+        [&](Index i, Entry sum) { part.set(top + i, left + col, i < below ? Entry{sum.re, 0} : sum); });
   }
 };
 

@@ -14,8 +14,7 @@
 namespace gabbro {
 
 template <class T>
-concept SingleScalar = Scalar<T> && std::same_as < Real<T>,
-float > ;
+concept SingleScalar = Scalar<T> && std::same_as<Real<T>, float>;
 
 /// The exponent of a scaled row's largest entry.
 constexpr int kHalfTopExponent = 14;

@@ -55,9 +55,7 @@ struct Reflect {
     const auto H = Reflector::of(same_bits<Value>(first * scale), squares.re);
     team.each(
         k, A.rows, [&](Index i) { return A.get(i, k) * scale * same_bits<Entry>(H.to_vector); },
-        [&](Index i, Entry entry) {
-          A.set(i, k, i == k ? Entry{H.beta / scale, 0} : entry);
-        });
+        [&](Index i, Entry entry) { A.set(i, k, i == k ? Entry{H.beta / scale, 0} : entry); });
     if (team.leads()) tau.set(k, 0, same_bits<Entry>(H.tau));
   }
 };

@@ -7,7 +7,7 @@ build=$(realpath "${1:-$root/build}")
 cd "$root"
 
 # Fixed versions, since each release formats and warns differently.
-install_packages git clang-format-14 clang-tidy-22 shellcheck python3-venv python3-dev
+install_packages git clang-format-22 clang-tidy-22 shellcheck python3-venv python3-dev
 python3 -m venv "$build/linters"
 "$build/linters/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 numpy nanobind
 
@@ -19,7 +19,7 @@ on_files() {
 }
 
 tools/check_layers.py
-on_files '*.h' '*.c' '*.hpp' '*.cpp' '*.cuh' '*.cu' -- clang-format-14 --dry-run --Werror
+on_files '*.h' '*.c' '*.hpp' '*.cpp' '*.cuh' '*.cu' -- clang-format-22 --dry-run --Werror
 on_files '*.sh' .ci/run -- shellcheck --external-sources --source-path=tools
 on_files '*.py' '*.pyi' -- "$build/linters/bin/ruff" check
 on_files '*.py' '*.pyi' -- "$build/linters/bin/ruff" format --check

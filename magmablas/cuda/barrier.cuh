@@ -16,7 +16,7 @@ __device__ inline unsigned shared_address(const void* pointer) {
 #endif
 
 __device__ inline void sync_cluster() {
-  GABBRO_HOPPER_ASM("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+  GABBRO_HOPPER_ASM("barrier.cluster.arrive; barrier.cluster.wait;" :: : "memory");
 }
 
 /// Hopper's barrier in shared memory. A phase ends when its arrivals, and the bytes that they announced, are
@@ -27,8 +27,7 @@ class PhaseBarrier {
   __device__ void initialize([[maybe_unused]] int arrivals) {
     GABBRO_HOPPER_ASM(
         "mbarrier.init.shared::cta.b64 [%0], %1; fence.mbarrier_init.release.cluster;" ::"r"(address()),
-        "r"(arrivals)
-        : "memory");
+        "r"(arrivals) : "memory");
   }
 
   __device__ void arrive() {
@@ -39,8 +38,7 @@ class PhaseBarrier {
     GABBRO_HOPPER_ASM(
         "{ .reg .pred wanted; setp.ne.s32 wanted, %0, 0; @wanted mbarrier.arrive.expect_tx.shared::cta.b64 "
         "_, [%1], %2; }" ::"r"(static_cast<int>(wanted)),
-        "r"(address()), "r"(bytes)
-        : "memory");
+        "r"(address()), "r"(bytes) : "memory");
   }
 
   /// Waits for the end of a phase, counted from 0; it must be the current one or the one before.
@@ -49,8 +47,7 @@ class PhaseBarrier {
         "{ .reg .pred done;\n"
         "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
         "@!done bra again; }" ::"r"(address()),
-        "r"(phase & 1)
-        : "memory");
+        "r"(phase & 1) : "memory");
   }
 
   [[nodiscard]] __device__ unsigned address() const { return shared_address(&state_); }

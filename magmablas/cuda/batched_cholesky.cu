@@ -80,7 +80,7 @@ class TileProduct {
 #pragma unroll
       for (int j = 0; j < kCols; j += 2) tensor_step(a, conj_if(true, b[j / 2]), sums_[j], sums_[j + 1]);
     } else {
-#pragma unroll(kIsComplex <T> ? 1 : 4)
+#pragma unroll(kIsComplex<T> ? 1 : 4)
       for (int k = 0; k < 4; ++k) {
         T left[kRows];
 #pragma unroll

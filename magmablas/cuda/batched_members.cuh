@@ -70,7 +70,7 @@ __device__ void prefetch(const T* entry) {
 template <class Team, class View>
 __device__ int first_zero_on_diagonal(Team team, View A) {
   unsigned from_end = 0;
-#pragma unroll(device::kIsFixed <typename View::RowCount> ? 8 : 1)
+#pragma unroll(device::kIsFixed<typename View::RowCount> ? 8 : 1)
   for (int k = A.rows - 1 - team.rank(); k >= 0; k -= team.size()) {
     if (abs1(A.get(k, k)) == 0) from_end = A.rows - k;
   }

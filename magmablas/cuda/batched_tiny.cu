@@ -46,8 +46,7 @@ __global__ void __launch_bounds__(kTinyThreads)
                                            magma_int_t>
       held({A, A, Diagonal::kUnit, Diagonal::kStored, pivots_of(pivots, member)});
   const int zero = first_zero_on_diagonal(device::Thread{}, A);
-  held.solve(
-      false, [&](int row, int /*col*/) { return from_real<T>(row == col ? 1 : 0); }, x);
+  held.solve(false, [&](int row, int /*col*/) { return from_real<T>(row == col ? 1 : 0); }, x);
   if (info != nullptr && col == 0) info[member] = zero;
 }
 

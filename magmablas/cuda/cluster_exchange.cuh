@@ -117,8 +117,7 @@ class ClusterExchange {
         "mapa.shared::cluster.u32 barrier, %1, %2;\n"
         "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [place], {%3,%4,%5,%6}, "
         "[barrier]; }" ::"r"(shared_address(&place)),
-        "r"(barrier.address()), "r"(block), "r"(data.x), "r"(data.y), "r"(data.z), "r"(data.w)
-        : "memory");
+        "r"(barrier.address()), "r"(block), "r"(data.x), "r"(data.y), "r"(data.z), "r"(data.w) : "memory");
   }
 
   Shared& shared_;

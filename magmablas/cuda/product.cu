@@ -137,7 +137,7 @@ __global__ void __maxnreg__(S::kRegisters) product_kernel(const __grid_constant_
     if (const unsigned used = slab - 1;
         slab > 0 && used + S::kStages < slabs && thread_index() == slab % S::kWarps * kWarpSize) {
       shared.emptied[used % S::kStages].wait(used / S::kStages);
-      GABBRO_HOPPER_ASM("fence.proxy.async.shared::cta;" ::: "memory");
+      GABBRO_HOPPER_ASM("fence.proxy.async.shared::cta;" :: : "memory");
       fetch(used + S::kStages, used % S::kStages);
     }
     if (slab == max(0, slabs - 6)) prefetch_tile<S>(C);

@@ -59,9 +59,7 @@ __global__ void __launch_bounds__(kThreads, 2) step_kernel(const __grid_constant
 
 void run_step(CudaQueue& queue, const steps::Step& step, Index columns) {
   std::visit(
-      [&]<class Step>(const Step& body) {
-        launch<step_kernel<Step>>(queue, {columns, kThreads}, body);
-      },
+      [&]<class Step>(const Step& body) { launch<step_kernel<Step>>(queue, {columns, kThreads}, body); },
       step);
 }
 

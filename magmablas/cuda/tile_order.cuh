@@ -70,8 +70,7 @@ __device__ void start_box_copy([[maybe_unused]] Tile& tile, [[maybe_unused]] con
   GABBRO_HOPPER_ASM(
       "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], "
       "[%4];" ::"r"(shared_address(&tile)),
-      "l"(&map), "r"(row), "r"(col), "r"(filled.address())
-      : "memory");
+      "l"(&map), "r"(row), "r"(col), "r"(filled.address()) : "memory");
 }
 
 }  // namespace gabbro::cuda

@@ -136,5 +136,4 @@ class BatchedCall {
 }  // namespace gabbro
 
 /// In an entry whose parameters have MAGMA's names: its BatchedCall::Entry.
-#define GABBRO_ENTRY(form) \
-  { __func__, gabbro::Form::form, batchCount, queue }
+#define GABBRO_ENTRY(form) {__func__, gabbro::Form::form, batchCount, queue}

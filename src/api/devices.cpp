@@ -30,9 +30,8 @@ DeviceInfo current_device_info() { return backend().device_info(backend().curren
 }  // namespace
 
 magma_int_t magma_num_gpus() {
-  return value_or(__func__, 1, [] {
-    return std::min({requested_devices(), MagmaMaxGPUs, backend().device_count()});
-  });
+  return value_or(__func__, 1,
+                  [] { return std::min({requested_devices(), MagmaMaxGPUs, backend().device_count()}); });
 }
 
 void magma_getdevices(magma_device_t* devices, magma_int_t size, magma_int_t* num_dev) {

@@ -18,7 +18,7 @@ struct WorkExtent {
 struct Workload {
   WorkExtent extent;
   /// The order from which a device is faster.
-  Index Tuning::*least_order;
+  Index Tuning::* least_order;
   /// The CPU's time, as a multiple of LU's at the same volume.
   double effort;
 };

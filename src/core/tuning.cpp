@@ -192,7 +192,7 @@ Tuning tuning() {
 }
 
 template <Scalar T>
-Index min_size(Index Tuning::*tuned) {
+Index min_size(Index Tuning::* tuned) {
   const Tuning& values = overridden ? *overridden : tuning_table<T>();
   return settings().min_size.value_or(values.*tuned);
 }

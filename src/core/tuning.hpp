@@ -196,7 +196,7 @@ Tuning tuning();
 
 /// GABBRO_MIN_SIZE, or the tuned order; quicker than `tuning`.
 template <Scalar T>
-Index min_size(Index Tuning::*tuned);
+Index min_size(Index Tuning::* tuned);
 
 /// Replaces the table for every precision, or restores it. For tests; not while a call is running.
 void override_tuning(const std::optional<Tuning>& replacement);

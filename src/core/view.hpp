@@ -39,8 +39,8 @@ class MatrixView {
   MatrixView(T* data, Index rows, Index cols, Index ld) : data_(data), rows_(rows), cols_(cols), ld_(ld) {}
 
   template <class U>
-  requires std::is_same_v<T, const U> MatrixView(
-      const MatrixView<U>& other)  // NOLINT(google-explicit-constructor)
+    requires std::is_same_v<T, const U>
+  MatrixView(const MatrixView<U>& other)  // NOLINT(google-explicit-constructor)
       : data_(other.data()),
         rows_(other.rows()),
         cols_(other.cols()),

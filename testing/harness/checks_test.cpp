@@ -38,8 +38,7 @@ class Checks : public ::testing::TestWithParam<Index> {
     return check();
   }
 
-  bool passes(
-      const Problem& problem, const std::string& matrix, const std::function<void()>& spoil = [] {}) {
+  bool passes(const Problem& problem, const std::string& matrix, const std::function<void()>& spoil = [] {}) {
     return within_tolerance(error(problem, matrix, spoil), Precision::z);
   }
 

@@ -42,7 +42,7 @@ GABBRO_IN_EACH_PRECISION(BatchedContract);
 std::map<std::string, int> positions(const Variant& variant) {
   const int nopiv = variant.pivoting ? 0 : 1;
   switch (variant.routine) {
-    // clang-format off
+      // clang-format off
     case getrf: return {{"m", 1}, {"n", 2}, {"a", 4}, {"count", 7 - nopiv}};
     case getrs: return {{"trans", 1}, {"n", 2}, {"k", 3}, {"a", 5}, {"b", 8}, {"count", 9}};
     case gesv:  return {{"n", 1}, {"k", 2}, {"a", 4}, {"b", 6}, {"count", 9 - nopiv}};

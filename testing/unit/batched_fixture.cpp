@@ -19,7 +19,7 @@ Dense applied(char trans, const Dense& a) {
   return trans == 'N' ? a : trans == 'T' ? transpose(a) : conjugate_transpose(a);
 }
 
-std::vector<Dense> each(const std::vector<Member>& members, Dense Member::*operand) {
+std::vector<Dense> each(const std::vector<Member>& members, Dense Member::* operand) {
   std::vector<Dense> matrices;
   matrices.reserve(members.size());
   for (const Member& member : members) matrices.push_back(member.*operand);
@@ -44,7 +44,7 @@ std::vector<int> download(const int* values, Index count) {
 
 std::vector<Variant> variants(Routine routine) {
   std::vector<Variant> all{{routine}};
-  const auto vary = [&]<class T>(T Variant::*option, std::initializer_list<T> others) {
+  const auto vary = [&]<class T>(T Variant::* option, std::initializer_list<T> others) {
     for (std::size_t k = 0, count = all.size(); k < count; ++k) {
       for (const T other : others) all.emplace_back(Variant(all[k])).*option = other;
     }
@@ -168,7 +168,7 @@ BatchedRun::BatchedRun(const Variant& variant, std::vector<Member> members, cons
       b_(call.precision, each(members_, &Member::b), setting.layout, Part::kAll),
       c_(call.precision, each(members_, &Member::c), setting.layout,
          variant.routine == herk ? triangle_of(variant) : Part::kAll) {
-  const auto sizes = [&](Index BatchShape::*size) {
+  const auto sizes = [&](Index BatchShape::* size) {
     std::vector<int> values;
     values.reserve(members_.size());
     for (const Member& member : members_) values.push_back(static_cast<int>(shape_of(variant, member).*size));

@@ -149,8 +149,7 @@ TEST(BatchedGraphs, ReplayTheOtherSolversOnNewData) {
     for (const Solver solver : kSolvers) {
       Chains chains(solver, n, 7, A.data(), n, Index{n} * n);
       chains.check();
-      capture_and_launch(
-          queue.get(), [&] { chains.run(queue.get()); }, [&] { chains.fill(2); });
+      capture_and_launch(queue.get(), [&] { chains.run(queue.get()); }, [&] { chains.fill(2); });
       chains.expect_right(queue.get());
     }
   }

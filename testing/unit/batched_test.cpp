@@ -228,7 +228,7 @@ TEST_P(Batched, ExtremeScales) {
   for (const Index n : kernel_orders()) {
     for (const Routine routine : {gesv, posv}) {
       std::vector<Member> members = members_for({routine}, {n, n, 1}, 3);
-      for (Dense Member::*operand : {&Member::a, &Member::b}) {
+      for (Dense Member::* operand : {&Member::a, &Member::b}) {
         for (Value& entry : members[0].*operand) entry *= huge;
         for (Value& entry : members[2].*operand) entry = entry / huge;
       }
@@ -307,9 +307,8 @@ TEST_P(Batched, TransposedSolve) {
     if (variant.trans == 'N' || !variant.pivoting) continue;
     expect_solutions(variant, {{example(), from_rows({{30}, {36}, {45}}), from_rows({{1}, {2}, {3}})}});
   }
-  among_neighbours({getrf}, example(), [](const Member& found, int) {
-    require_equal(found.pivots, {3, 3, 3});
-  });
+  among_neighbours({getrf}, example(),
+                   [](const Member& found, int) { require_equal(found.pivots, {3, 3, 3}); });
 }
 
 TEST_P(Batched, MixedSizes) {

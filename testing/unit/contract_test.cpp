@@ -30,7 +30,7 @@ class Contract : public SolverFixture {
 };
 
 /// The nearest value to a valid one that the routine must refuse.
-int bad_value(const Arguments& valid, int Arguments::*argument) {
+int bad_value(const Arguments& valid, int Arguments::* argument) {
   if (argument == &Arguments::lda || argument == &Arguments::ldb) return std::max(valid.m, 1) - 1;
   const bool is_size = argument == &Arguments::m || argument == &Arguments::n || argument == &Arguments::nrhs;
   return is_size ? -1 : 0;
@@ -56,7 +56,7 @@ TEST_P(Contract, ABadArgumentIsReportedByItsPositionAndChangesNothing) {
 
 TEST_P(Contract, AZeroSizeSucceedsAndTouchesNothing) {
   on_every_route(4, [](const Route& route, Call& call) {
-    for (int Arguments::*size : {&Arguments::m, &Arguments::n, &Arguments::nrhs}) {
+    for (int Arguments::* size : {&Arguments::m, &Arguments::n, &Arguments::nrhs}) {
       if (!route.takes(size)) continue;
       const int valid = std::exchange(call.arguments().*size, 0);
       require_info(call.run(), 0);

@@ -91,8 +91,7 @@ class KernelSolvers : public EachPrecision {
   void check_on(const Call& call, const System& system, const Check& verify) {
     const Index order = system.a.rows();
     if (order >= kind_.least_order && order <= kind_.most_order)
-      check(
-          call, [&](Index) { return system; }, verify);
+      check(call, [&](Index) { return system; }, verify);
   }
 
   Index any_order() { return kind_.least_order + pick(kind_.most_order - kind_.least_order + 1); }
@@ -167,10 +166,7 @@ TEST_P(KernelSolvers, Lu) {
             require_factors(given.a, lu_factors(found.a, found.pivots), GetParam());
           });
       check(
-          {Routine::kGesv, pivoting},
-          [&](Index n) {
-            return System{matrix(n, n), random(n, pick(4))};
-          },
+          {Routine::kGesv, pivoting}, [&](Index n) { return System{matrix(n, n), random(n, pick(4))}; },
           [&](const System& given, const System& found) {
             require_info(found.info, 0);
             require_solution(given.a, lu_factors(found.a, found.pivots), found.b, given.b);
@@ -239,10 +235,7 @@ TEST_P(KernelSolvers, Triangular) {
       for (const bool lower : {true, false}) {
         const Call call{Routine::kTrsm, false, op, lower, pick(2) == 0};
         check(
-            call,
-            [&](Index n) {
-              return System{random(n, n), random(n, 1 + pick(3))};
-            },
+            call, [&](Index n) { return System{random(n, n), random(n, 1 + pick(3))}; },
             [&](const System& given, const System& found) {
               const Dense stored = only(call.part(), given.a);
               const Dense a = applied(op, call.unit_diagonal ? with_diagonal(stored, 1) : stored);
@@ -264,10 +257,7 @@ TEST_P(KernelSolvers, Tridiagonal) {
     // Teams in step need one size.
     for (const Index n : {Index{kind_.most_order}, any_order()}) {
       check(
-          {Routine::kGtsv, false},
-          [&](Index) {
-            return System{random(n, 3), random(n, 1 + pick(9))};
-          },
+          {Routine::kGtsv, false}, [&](Index) { return System{random(n, 3), random(n, 1 + pick(9))}; },
           [&](const System& given, const System& found) {
             require_info(found.info, 0);
             // Partial pivoting at most doubles a tridiagonal matrix's entries.

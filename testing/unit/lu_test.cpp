@@ -139,13 +139,13 @@ TEST_P(Lu, EntriesNearUnderflow) {
 }
 
 TEST_P(Lu, ATransposedSolveUndoesThePivots) {
-  attempt_call(
-      route_named("getrs_gpu T"), from_rows({{1, 2, 3}, {4, 5, 6}, {7, 8, 10}}),
-      from_rows({{30}, {36}, {45}}), [&](Call& call) {
-        call.run_and_check();
-        require_equal(call.pivots(), {3, 3, 3});
-        require_close("x", call.solution(), from_rows({{1}, {2}, {3}}), filled(3, 1, 100), 3, GetParam());
-      });
+  attempt_call(route_named("getrs_gpu T"), from_rows({{1, 2, 3}, {4, 5, 6}, {7, 8, 10}}),
+               from_rows({{30}, {36}, {45}}), [&](Call& call) {
+                 call.run_and_check();
+                 require_equal(call.pivots(), {3, 3, 3});
+                 require_close("x", call.solution(), from_rows({{1}, {2}, {3}}), filled(3, 1, 100), 3,
+                               GetParam());
+               });
 }
 
 TEST_P(Lu, NanAndInfinityEndWithValidPivots) {

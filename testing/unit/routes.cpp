@@ -134,7 +134,7 @@ std::vector<Route> routines() {
 }
 
 /// Replaces each route that takes the option by one for each of its values.
-std::vector<Route> with_each(const std::vector<Route>& routes, int Arguments::*option,
+std::vector<Route> with_each(const std::vector<Route>& routes, int Arguments::* option,
                              const std::vector<std::pair<const char*, int>>& values) {
   std::vector<Route> result;
   for (const Route& route : routes) {
@@ -163,7 +163,7 @@ Reference input_for(const Route& route, Precision precision, const Dense& a) {
 
 }  // namespace
 
-bool Route::takes(int Arguments::*argument) const {
+bool Route::takes(int Arguments::* argument) const {
   return std::ranges::any_of(checked, [&](const Checked& entry) { return entry.argument == argument; });
 }
 

@@ -30,7 +30,7 @@ struct Arguments {
 
 /// An argument that a routine checks, and the position by which it reports it.
 struct Checked {
-  int Arguments::*argument;
+  int Arguments::* argument;
   int position;
 };
 
@@ -44,7 +44,7 @@ struct Route {
   int (*call)(Arguments&);
   Arguments options = {};
 
-  [[nodiscard]] bool takes(int Arguments::*argument) const;
+  [[nodiscard]] bool takes(int Arguments::* argument) const;
   /// Whether the caller's matrix is dealt to several devices. The test's own copy is on the host.
   [[nodiscard]] bool takes_parts() const { return name.find("_mgpu") != std::string::npos; }
   /// What the routine may touch of A.

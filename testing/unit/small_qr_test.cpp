@@ -147,7 +147,7 @@ class KernelSmallQr : public QrChecks {
   }
 
   std::vector<Problem> run_batched(const Call& call, std::vector<Problem> problems) {
-    const auto batch_of = [&](Dense Problem::*operand) {
+    const auto batch_of = [&](Dense Problem::* operand) {
       std::vector<Dense> members;
       members.reserve(problems.size());
       for (const Problem& problem : problems) members.push_back(problem.*operand);
@@ -236,9 +236,7 @@ TEST_P(KernelSmallQr, IsStableAtAnyRankAndScale) {
     for (const auto& kind : kinds) {
       check(
           {QrRoutine::kFactor}, [&] { return Problem{rounded(kind())}; },
-          [&](const Problem& given, const Problem& found) {
-            require_qr(given.a, {found.a, found.tau});
-          });
+          [&](const Problem& given, const Problem& found) { require_qr(given.a, {found.a, found.tau}); });
     }
   });
 }

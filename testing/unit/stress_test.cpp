@@ -99,10 +99,8 @@ TEST_F(Stress, EachAllocationOverTheLimitChangesNothingAndTheNextCallWorks) {
     call.require_right();
     require_no_cuda_error();
   };
-  runtime_test::stderr_of([&] {
-    each_seed(
-        60, [](std::uint64_t seed) { return draw_call(seed, 24); }, check);
-  });
+  runtime_test::stderr_of(
+      [&] { each_seed(60, [](std::uint64_t seed) { return draw_call(seed, 24); }, check); });
 }
 
 /// Unlike the limit, this reaches pinned memory and what the queues and the copying threads take.
@@ -126,10 +124,8 @@ TEST_F(Stress, EachRefusedAllocationChangesNothingAndLeaksNothing) {
       require_that(AllocationWatch::live_blocks() == 0, "a block leaked after ", granted, " allocations");
     }
   };
-  runtime_test::stderr_of([&] {
-    each_seed(
-        20, [](std::uint64_t seed) { return draw_call(seed, 24); }, check);
-  });
+  runtime_test::stderr_of(
+      [&] { each_seed(20, [](std::uint64_t seed) { return draw_call(seed, 24); }, check); });
   // One batched call may need no memory.
   EXPECT_TRUE(refusals > 0 || setting("GABBRO_TEST_CASES", 0) == 1);
 }

@@ -30,8 +30,7 @@ GABBRO_INLINE void mirror(Team team, Triangular<Matrix<T>> A) {
   for (int i = team.rank(); i < L.rows; i += team.size()) {
     const auto row = along_row(L, i);
     const auto col = along_column(conjugated(L), i);
-    load_ahead(
-        0, i, [&](int j) { return row.get(j); }, [&](int j, Number<T> x) { col.set(j, x); });
+    load_ahead(0, i, [&](int j) { return row.get(j); }, [&](int j, Number<T> x) { col.set(j, x); });
     L.set(i, i, from_real<Number<T>>(real(L.get(i, i))));
   }
   team.sync();

@@ -71,10 +71,7 @@ GABBRO_INLINE void replay(const Rotation<R>* log, Span span, Line<T> x) {
   };
   Number<T> carried = x.get(span.first);
   load_ahead(
-      span.first, span.last,
-      [&](int k) {
-        return Step{log[Sides * k], x.get(k + 1)};
-      },
+      span.first, span.last, [&](int k) { return Step{log[Sides * k], x.get(k + 1)}; },
       [&](int k, Step step) {
         const auto [c, s] = step.rotation;
         x.set(k, carried * c + step.entry * s);

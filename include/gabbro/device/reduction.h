@@ -86,10 +86,7 @@ GABBRO_INLINE void tridiagonalize(Team team, Matrix<T> A, R* d, R* e, T* tau, T*
       const auto row = along_row(rest, i);
       Value sum{};
       load_ahead(
-          0, length,
-          [&](int j) {
-            return Factors{row.get(j), v.get(j, 0)};
-          },
+          0, length, [&](int j) { return Factors{row.get(j), v.get(j, 0)}; },
           [&](int /*j*/, Factors x) { sum = multiply_add(x.first, x.second, sum); });
       p.set(i, 0, scalar * sum);
     }
