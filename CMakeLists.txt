@@ -1,9 +1,13 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 
 # Before project(), which would create the entry empty.
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug")
 
 project(Gabbro VERSION 0.1.0 DESCRIPTION "Dense linear algebra on GPUs behind MAGMA's C interface" LANGUAGES C CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Gabbro needs GCC 16 or later, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+    "Name another in CC and CXX, and configure again with --fresh.")
+endif()
 
 option(GABBRO_TESTING "Build the testers, the unit tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GABBRO_ILP64 "Make magma_int_t 64 bits wide" OFF)
@@ -54,7 +58,7 @@ elseif(GABBRO_TESTING)
   find_package(GTest)
   if(GTest_FOUND)
     add_subdirectory(testing/device)
-    if(TARGET gabbro_jit AND GABBRO_NVJITLINK)
+    if(TARGET gabbro_jit AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)  # for its way of loading kernels
       add_subdirectory(testing/jit)
     endif()
     add_subdirectory(testing/unit)

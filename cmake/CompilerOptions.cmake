@@ -1,11 +1,13 @@
 # Language standards, warnings and sanitizers for every target in the project.
 
-set(CMAKE_C_STANDARD 99)
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CUDA_STANDARD 20)  # the newest that nvcc 13.0 has
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CUDA_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # there are none, and looking preprocesses each file twice
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)  # a build folder still works after it is copied to another machine
 
@@ -13,10 +15,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)  # a build folder still works after it is c
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
-
-if(GABBRO_WERROR)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
-endif()
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${GABBRO_WERROR})
 
 if(GABBRO_SANITIZE)
   if(GABBRO_CUDA)
@@ -25,3 +24,19 @@ if(GABBRO_SANITIZE)
   add_compile_options(-fsanitize=${GABBRO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${GABBRO_SANITIZE})
 endif()
+
+# The interface is C, so a library carries its own C++ runtime. A program can then be linked by an older GCC, as nvcc's
+# and gfortran's often are, or bring an older libstdc++. Only the unwinder is shared; the sanitizers need all of it.
+function(gabbro_embed_runtime target)
+  if(NOT GABBRO_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ $<$<CONFIG:Release>:LINKER:--strip-debug>)
+    target_link_libraries(${target} PRIVATE gcc)
+  endif()
+endfunction()
+
+# Reading these, and any further headers that are named, takes a third of a file's compile time.
+function(gabbro_precompile_headers target)
+  set(headers algorithm chrono complex format functional future memory mutex optional span string variant vector ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()

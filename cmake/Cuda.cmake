@@ -39,11 +39,12 @@ endif()
 enable_language(CUDA)
 message(STATUS "Gabbro: CUDA ${CUDAToolkit_VERSION} back end for architectures ${CMAKE_CUDA_ARCHITECTURES}")
 
-# CMake learns in 3.25.2 that nvcc has C++20; Debian 12 and Ubuntu 22.04 ship older ones.
-if(CMAKE_VERSION VERSION_LESS 3.25.2)
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-endif()
+# nvcc may use an older GCC than the rest, whose folder would put its libstdc++ first on the link line.
+set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES})
+
+# CUDAToolkit_LIBRARY_DIR is wherever cudart was found, which may hold no other library.
+get_target_property(cublas CUDA::cublas IMPORTED_LOCATION)
+cmake_path(GET cublas PARENT_PATH gabbro_cublas_dir)
 
 set(MAGMA_HAVE_CUDA ON)
 string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")

@@ -29,8 +29,7 @@ endif()
 
 enable_language(Fortran)
 if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
-  add_compile_options(
-    "$<$<COMPILE_LANGUAGE:Fortran>:-std=f2008;-Wall;-Wimplicit-interface;$<$<BOOL:${GABBRO_WERROR}>:-Werror>>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:Fortran>:-std=f2008;-Wall;-Wimplicit-interface>")
 endif()
 
 # The module file lies beside the headers, so whatever finds those finds it.

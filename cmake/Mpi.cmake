@@ -11,7 +11,7 @@ find_package(MPI REQUIRED COMPONENTS C)
 
 if(GABBRO_CUDA)
   find_path(GABBRO_NCCL_INCLUDE nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-  find_library(GABBRO_NCCL nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+  find_library(GABBRO_NCCL nccl HINTS ${gabbro_cublas_dir})
 endif()
 if(GABBRO_NCCL AND GABBRO_NCCL_INCLUDE)
   file(STRINGS ${GABBRO_NCCL_INCLUDE}/nccl.h nccl_splits REGEX "ncclCommSplit")

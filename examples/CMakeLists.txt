@@ -57,8 +57,8 @@ if(GABBRO_CUDA)
   set_tests_properties(examples.newton_step PROPERTIES SKIP_RETURN_CODE 2)
 endif()
 
-if(TARGET gabbro_jit AND GABBRO_NVJITLINK)
+if(TARGET gabbro_jit AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)  # for its way of loading kernels
   add_executable(jit_fit jit_fit.c)
-  target_link_libraries(jit_fit PRIVATE Gabbro::gabbro_jit CUDA::cudart CUDA::nvrtc ${GABBRO_NVJITLINK})
+  target_link_libraries(jit_fit PRIVATE Gabbro::gabbro_jit CUDA::cudart CUDA::nvrtc CUDA::nvJitLink)
   gabbro_program_test(examples.jit_fit 0 "Linked least_squares" $<TARGET_FILE:jit_fit>)
 endif()

@@ -40,6 +40,7 @@ set_target_properties(gabbro_objects PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   CUDA_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
+gabbro_precompile_headers(gabbro_objects)
 
 add_library(gabbro_dependencies INTERFACE)
 target_include_directories(gabbro_dependencies INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
@@ -55,6 +56,7 @@ add_subdirectory(api)
 
 add_library(gabbro SHARED $<TARGET_OBJECTS:gabbro_objects>)
 add_library(Gabbro::gabbro ALIAS gabbro)
+gabbro_embed_runtime(gabbro)
 target_link_libraries(gabbro PUBLIC gabbro_headers PRIVATE $<BUILD_INTERFACE:gabbro_dependencies>)
 set_target_properties(gabbro PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 if(GABBRO_ILP64)  # the symbols are the same, so only the soname keeps a program from loading the other width
@@ -67,5 +69,6 @@ if(GABBRO_MPI)
 endif()
 
 add_library(gabbro_internal INTERFACE)
-target_link_libraries(gabbro_internal INTERFACE $<TARGET_OBJECTS:gabbro_objects> gabbro_dependencies)
+target_link_libraries(gabbro_internal INTERFACE
+  "$<FILTER:$<TARGET_OBJECTS:gabbro_objects>,EXCLUDE,cmake_pch>" gabbro_dependencies)
 add_dependencies(gabbro_internal gabbro_objects)

@@ -84,3 +84,9 @@ gabbro_program_test(benchmark.bad_option 1 "'gesvd' is not one of" $<TARGET_FILE
 gabbro_program_test(tools.check_matrices 0
   "loads.mtx +5 x 1 +not-square.*springs.mtx +5 x 5 +5 ok[^\n]* 10 ok.*circuit.mtx +3 x 3 +5 ok[^\n]*not-hermitian"
   ${PROJECT_SOURCE_DIR}/tools/check_matrices.sh ${PROJECT_BINARY_DIR} ${samples})
+
+# A compiler can drop GABBRO_VECTORISED's copies silently, which only makes the CPU's loops slow.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT GABBRO_SANITIZE)
+  gabbro_program_test(library.vector_widths 0 "^4\n" sh -c
+    "\"$0\" \"$1\" | grep -c 'find_largest.*avx512f$'" ${CMAKE_NM} $<TARGET_FILE:gabbro>)
+endif()

@@ -38,6 +38,11 @@ if nm --dynamic --defined-only --just-symbols "$prefix/lib/libgabbro.so" |
   exit 1
 fi
 
+if readelf --dynamic "$prefix"/lib/libgabbro*.so | grep 'NEEDED.*libstdc++'; then
+  echo "A library needs this compiler's libstdc++, so an older one could not link it" >&2
+  exit 1
+fi
+
 run_clients installed -DCMAKE_PREFIX_PATH="$prefix"
 solve_with_pkg_config gabbro "$prefix"
 "$root/tools/check_manual.py" "$prefix"

@@ -25,12 +25,14 @@ on_files '*.py' '*.pyi' -- "$build/linters/bin/ruff" check
 on_files '*.py' '*.pyi' -- "$build/linters/bin/ruff" format --check
 on_files '*.py' ':!testing/' -- "$build/linters/bin/mypy" --strict --ignore-missing-imports
 
-run-clang-tidy-22 -quiet -j "$(nproc)" -p "$build" '\.(c|cpp)$'
+# clang cannot read GCC's precompiled headers, and without them it also finds a missing #include.
+sed -E 's/ -include [^ ]*cmake_pch[.]hxx//' "$build/compile_commands.json" >"$build/linters/compile_commands.json"
+run-clang-tidy-22 -quiet -j "$(nproc)" -p "$build/linters" '\.(c|cpp)$'
 
 # Only pip builds the Python binding, so it is not among the compile commands.
 python_headers=$("$build/linters/bin/python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
 cuda=$(dirname "$(sed -n 's/^CUDAToolkit_BIN_DIR:PATH=//p' "$build/CMakeCache.txt")")
-clang-tidy-22 --quiet src/python/binding.cpp -- -std=c++20 -I include -I "$build/include" -isystem "$cuda/include" \
+clang-tidy-22 --quiet src/python/binding.cpp -- -std=c++23 -I include -I "$build/include" -isystem "$cuda/include" \
   -isystem "$python_headers" -isystem "$("$build/linters/bin/python" -m nanobind --include_dir)"
 
 # clang cannot read nvcc's command lines, so the kernels get their own, which also names the launch interface.

@@ -1,5 +1,6 @@
 #include "api/arguments.hpp"
 
+#include <format>
 #include <string>
 
 namespace gabbro {
@@ -31,10 +32,10 @@ PanelPlace require_mode(int position, magma_mode_t mode) {
 }
 
 int require_devices(Index ngpu) {
-  if (ngpu >= 1 && ngpu <= std::min(MagmaMaxGPUs, backend().device_count())) return narrow(ngpu);
-  throw Error(-1, "argument 1, ngpu = " + std::to_string(ngpu) + ", is not from 1 to " +
-                      std::to_string(std::min(MagmaMaxGPUs, backend().device_count())) +
-                      ", the number of devices");
+  const int most = std::min(MagmaMaxGPUs, backend().device_count());
+  if (ngpu >= 1 && ngpu <= most) return narrow(ngpu);
+  throw Error(-1,
+              std::format("argument 1, ngpu = {}, is not from 1 to {}, the number of devices", ngpu, most));
 }
 
 void require_pivots(int position, std::span<const magma_int_t> pivots) {

@@ -1,6 +1,7 @@
 #include "api/batched_call.hpp"
 
 #include <cstdlib>
+#include <format>
 #include <string>
 
 #include "core/log.hpp"
@@ -10,8 +11,7 @@ namespace gabbro {
 
 void require_at_most(const char* name, Index size, Index most) {
   if (size <= most) return;
-  throw Error(MAGMA_ERR_NOT_SUPPORTED, std::string(name) + " = " + std::to_string(size) +
-                                           " is more than the limit of " + std::to_string(most));
+  throw Error(MAGMA_ERR_NOT_SUPPORTED, std::format("{} = {} is more than the limit of {}", name, size, most));
 }
 
 void BatchedCall::check_size(int position, const char* name, SizeArgument& size) {
@@ -59,7 +59,7 @@ void BatchedCall::check_arrays() {
   for (std::size_t k = 0; k < checks_.size(); ++k) {
     const auto& [position, name, size] = checks_[k];
     if (surveys && findings[k].is_bad()) {
-      const std::string entry = std::string(name) + '[' + std::to_string(findings[k].first_bad) + ']';
+      const std::string entry = std::format("{}[{}]", name, findings[k].first_bad);
       reject_argument(position, entry.c_str(), findings[k].bad_value);
     }
     // A bound of 1 has even a batch of empty members get its info.
@@ -76,8 +76,7 @@ void BatchedCall::check_stride(const char* name, Index stride, Index rows, Index
   // Members may interleave, as the blocks of a block column do.
   const auto [across, down] = std::div(std::abs(stride), ld);
   if ((across < cols && down < rows) || (across + 1 < cols && ld - down < rows)) {
-    throw Error(MAGMA_ERR_ILLEGAL_VALUE,
-                std::string(name) + " = " + std::to_string(stride) + " makes the members overlap");
+    throw Error(MAGMA_ERR_ILLEGAL_VALUE, std::format("{} = {} makes the members overlap", name, stride));
   }
 }
 
@@ -91,9 +90,8 @@ void BatchedCall::finish() {
   if (!captured) queue_->sync();
   if (!settings().log) return;
   const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - started_;
-  write_log(std::string(entry_.routine) + " size=" + std::to_string(rows_) + 'x' + std::to_string(cols_) +
-            " count=" + std::to_string(count()) + " backend=" + backend().name() +
-            (captured ? " captured" : " ms=" + std::to_string(elapsed.count())));
+  write_log(std::format("{} size={}x{} count={} backend={} {}", entry_.routine, rows_, cols_, count(),
+                        backend().name(), captured ? "captured" : std::format("ms={:f}", elapsed.count())));
 }
 
 }  // namespace gabbro

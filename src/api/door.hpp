@@ -27,7 +27,9 @@ inline void require_leading_dimension(int position, const char* name, Index ld, 
   require(ld >= std::max<Index>(1, rows) && std::in_range<int>(ld), position, name, ld);
 }
 
-/// In a catch block: writes one line to standard error, sets gabbro_last_error and returns the code.
+/// Writes one line to standard error, sets gabbro_last_error and returns the code.
+int report_failure(const char* routine, int code, const char* cause) noexcept;
+/// The same for what a catch block caught.
 magma_int_t report_exception(const char* routine) noexcept;
 
 /// Runs the body of a C entry. Returns the body's status (0 if it has none), or the code of what it threw.

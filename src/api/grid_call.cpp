@@ -1,6 +1,6 @@
 #include "api/grid_call.hpp"
 
-#include <sstream>
+#include <format>
 
 #include "core/log.hpp"
 
@@ -35,12 +35,10 @@ Outcome GridCall::conduct(Index (*body)(GridCall&, const Call&)) {
 
   if (const Grid& grid = *call_.grid; settings().log && grid.rank() == 0) {
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - began;
-    std::ostringstream line;
-    line << call_.name << " size=" << (call_.m == 0 ? call_.n : call_.m) << 'x' << call_.n
-         << " path=served grid=" << grid.rows << 'x' << grid.cols << " backend=" << backend().name()
-         << " transport=" << grid.communicator->transport() << " sent=" << grid.sent_bytes - before.sent_bytes
-         << " info=" << info << " ms=" << elapsed.count();
-    write_log(line.str());
+    write_log(std::format(
+        "{} size={}x{} path=served grid={}x{} backend={} transport={} sent={} info={} ms={:g}", call_.name,
+        call_.m == 0 ? call_.n : call_.m, call_.n, grid.rows, grid.cols, backend().name(),
+        grid.communicator->transport(), grid.sent_bytes - before.sent_bytes, info, elapsed.count()));
   }
   return {info};
 }
@@ -59,7 +57,7 @@ void GridCall::require_host_array(const char* name, const void* data, Index coun
   if (count <= 0 || call_.query != nullptr) return;
   require(data != nullptr, position, name, 0);
   if (backend().is_device_memory(data))
-    throw Error(-position, "argument " + std::to_string(position) + ", " + name + ", must be in host memory");
+    throw Error(-position, std::format("argument {}, {}, must be in host memory", position, name));
 }
 
 std::span<magma_int_t> GridCall::pivots(Index count, Access access) {
@@ -108,9 +106,8 @@ GridCall::Placed GridCall::place(const char* name, const Submatrix& given, Index
   const bool is_empty = rows == 0 || cols == 0;
   const auto range_from = [&](int at, const char* prefix, Index first, Index count, Index size) {
     if (first < 1 || (!is_empty && first - 1 > size - count)) {
-      throw Error(-at, "argument " + std::to_string(at) + ", " + named(prefix) + " = " +
-                           std::to_string(first) + ", puts " + std::to_string(count) +
-                           " indices outside the descriptor's 1 to " + std::to_string(size));
+      throw Error(-at, std::format("argument {}, {} = {}, puts {} indices outside the descriptor's 1 to {}",
+                                   at, named(prefix), first, count, size));
     }
     return is_empty ? Range{0, count} : Range{first - 1, first - 1 + count};
   };

@@ -214,8 +214,8 @@ class TheCore final : public Core {
   }
   [[nodiscard]] const Settings& settings() const override { return gabbro::settings(); }
   void write_log(const std::string& line) const override { gabbro::write_log(line); }
-  int report_exception(const char* routine) const noexcept override {
-    return static_cast<int>(gabbro::report_exception(routine));
+  int report_failure(const char* routine, int code, const char* cause) const noexcept override {
+    return gabbro::report_failure(routine, code, cause);
   }
 };
 

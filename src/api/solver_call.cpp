@@ -1,6 +1,6 @@
 #include "api/solver_call.hpp"
 
-#include <sstream>
+#include <format>
 
 #include "core/log.hpp"
 #include "core/progress_callback.hpp"
@@ -63,13 +63,11 @@ Index SolverCall::finish() {
   }
   if (settings().log) {
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - started_;
-    std::ostringstream line;
-    line << routine_ << " size=" << rows_ << 'x' << cols_
-         << " backend=" << (is_dormant() ? "none" : backend().name()) << " path=" << path_
-         << " devices=" << (contexts_ ? contexts().size() : 0) << " cpu_panels=" << result_.cpu_panels
-         << " device_panels=" << result_.device_panels << " info=" << result_.info
-         << " ms=" << elapsed.count();
-    write_log(line.str());
+    write_log(std::format(
+        "{} size={}x{} backend={} path={} devices={} cpu_panels={} device_panels={} info={} ms={:g}",
+        routine_, rows_, cols_, is_dormant() ? "none" : backend().name(), path_,
+        contexts_ ? contexts().size() : 0, result_.cpu_panels, result_.device_panels, result_.info,
+        elapsed.count()));
   }
   return result_.info;
 }

@@ -2,6 +2,7 @@
 
 #include "gabbro/stacks.h"
 
+#include <format>
 #include <vector>
 
 #include "api/batched_call.hpp"
@@ -28,7 +29,7 @@ struct Input {
   }
 
   [[noreturn]] void reject(const char* fault) const {
-    throw Error(-position, "argument " + std::to_string(position) + ", " + name + ", " + fault);
+    throw Error(-position, std::format("argument {}, {}, {}", position, name, fault));
   }
   void check(bool valid, const char* fault) const {
     if (!valid) reject(fault);

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "core/error.hpp"
 #include "core/settings.hpp"
 #include "distributed/grid.hpp"
 #include "gabbro/mp_types.h"
@@ -67,8 +68,14 @@ class Core {
   virtual Outcome serve(const Call& call) const noexcept = 0;
   [[nodiscard]] virtual const Settings& settings() const = 0;
   virtual void write_log(const std::string& line) const = 0;
-  /// As the door's.
-  virtual int report_exception(const char* routine) const noexcept = 0;
+  /// The door's report_failure.
+  virtual int report_failure(const char* routine, int code, const char* cause) const noexcept = 0;
+
+  /// In a catch block. It runs in the caller's library, whose own C++ runtime holds the exception.
+  int report_exception(const char* routine) const noexcept {
+    return with_current_failure(
+        [&](int code, const char* cause) { return report_failure(routine, code, cause); });
+  }
 
  protected:
   ~Core() = default;

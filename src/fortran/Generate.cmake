@@ -1,6 +1,6 @@
 # Writes the magmaf_ symbols and the Fortran module from routines.txt.
 # Usage: cmake -DSYMBOLS=FILE.cpp -DMODULE=FILE.f90 -DINTEGER_KIND=c_int32_t -P Generate.cmake
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 
 # A kind's Fortran declaration, C++ parameter and C++ argument. @ is the argument's name.
 function(define_kind kind fortran parameter argument)

@@ -6,6 +6,7 @@ add_custom_command(OUTPUT device_headers.inc DEPENDS EmbedHeaders.cmake ${header
 
 add_library(gabbro_jit SHARED description.cpp functions.cpp signature.cpp solver.cpp device_headers.inc)
 add_library(Gabbro::gabbro_jit ALIAS gabbro_jit)
+gabbro_embed_runtime(gabbro_jit)
 target_include_directories(gabbro_jit PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(gabbro_jit PUBLIC gabbro_headers PRIVATE $<BUILD_INTERFACE:CUDA::nvrtc>)
 target_link_options(gabbro_jit PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
@@ -16,8 +17,3 @@ set_target_properties(gabbro_jit PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/src
   INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS gabbro_jit EXPORT GabbroTargets)
-
-# For the example and the tests, which load their kernels by a call that CUDA 12.8 added.
-if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-  find_library(GABBRO_NVJITLINK nvJitLink HINTS ${CUDAToolkit_LIBRARY_DIR})
-endif()

@@ -53,7 +53,7 @@ std::string Description::required_choice(const std::string& field, const std::st
 std::string Description::choice(const std::string& field, const std::string& choices) {
   const std::vector<std::string> words = words_of(choices);
   std::string given = text(field).value_or(words.front());
-  if (std::ranges::count(words, given) == 0) reject(field, "'" + given + "' is not one of: " + choices);
+  if (!std::ranges::contains(words, given)) reject(field, "'" + given + "' is not one of: " + choices);
   return given;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <format>
 
 #include "gabbro/device/eigen.h"
 #include "gabbro/device/svd.h"
@@ -46,7 +47,7 @@ Shape shape(Signature& s) {
 Code lu_matrix(Signature& s, int m, int n) {
   constexpr int kWidestUnrolled = 48;
   const Code A = s.matrix("a", m, n);
-  return n <= kWidestUnrolled ? A : A + ".block(0, 0, " + std::to_string(m) + ", " + std::to_string(n) + ')';
+  return n <= kWidestUnrolled ? A : std::format("{}.block(0, 0, {}, {})", A, m, n);
 }
 
 Code pivots(Signature& s, Signature::Access access) {
@@ -113,8 +114,7 @@ Code heev_workspace(Signature& s, int n) {
 /// The place of vectors, of which there may be none.
 Code vectors(Signature& s, bool exist, const char* name, int rows, int cols) {
   if (exist) return s.matrix(name, rows, cols);
-  return "column_major(static_cast<" + s.entry_type() + "*>(nullptr), " + std::to_string(rows) + ", " +
-         std::to_string(cols) + ')';
+  return std::format("column_major(static_cast<{}*>(nullptr), {}, {})", s.entry_type(), rows, cols);
 }
 
 Code htev(Signature& s) {

@@ -108,9 +108,7 @@ std::optional<Integers> probe_integers(const OwnRoutine& own, const Routine& rou
   alignas(16) std::array<double, 2> scratch{};
   Arguments arguments{};
   for (std::size_t i = 0; i < routine.signature.size(); ++i) {
-    const auto is_among = [&](std::string_view roles) {
-      return roles.find(routine.signature[i]) != roles.npos;
-    };
+    const auto is_among = [&](std::string_view roles) { return roles.contains(routine.signature[i]); };
     arguments[i] = scratch.data();
     if (is_among("mnkr")) arguments[i] = &zero;
     if (is_among("abxw")) arguments[i] = &one;

@@ -12,7 +12,7 @@ namespace gabbro {
 /// count from `first`.
 template <class Row>
 void compose_swaps(std::span<const magma_int_t> pivots, Index first, bool inverse, std::span<Row> order) {
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   pivots = pivots.subspan(first);
   for (std::size_t step = 0; step < pivots.size(); ++step) {
     const std::size_t k = inverse ? pivots.size() - 1 - step : step;

@@ -5,6 +5,7 @@ target_sources(gabbro_objects PRIVATE ${in_core})
 add_library(gabbro_mp SHARED
   blacs.cpp entries.cpp grid.cpp mpi_communicator.cpp scalapack.cpp scalapack_symbols.cpp scalapack_vectors.cpp)
 add_library(Gabbro::mp ALIAS gabbro_mp)
+gabbro_embed_runtime(gabbro_mp)
 target_include_directories(gabbro_mp PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(gabbro_mp PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(gabbro_mp PUBLIC gabbro MPI::MPI_C PRIVATE ${CMAKE_DL_LIBS})

@@ -3,6 +3,7 @@
 #include "mp/grid.hpp"
 
 #include <array>
+#include <format>
 #include <string_view>
 
 #include "core/cyclic.hpp"
@@ -39,8 +40,7 @@ bool take_device(int& device, int rank_on_machine) {
   magma_getdevices(devices.data(), std::ssize(devices), &count);
   if (device == GABBRO_MP_DEVICE_BY_RANK) device = rank_on_machine % static_cast<int>(count);
   if (device < 0 || device >= count)
-    throw Error(-5, "argument 5, device = " + std::to_string(device) + ", is not one of this rank's " +
-                        std::to_string(count));
+    throw Error(-5, std::format("argument 5, device = {}, is not one of this rank's {}", device, count));
   magma_setdevice(device);
   return backend == std::string_view("cuda");
 }
@@ -114,9 +114,9 @@ int64_t gabbro_mp_grid_create(MPI_Comm comm, int rows, int cols, magma_order_t o
       agreement.expect_same(2, rows);
       agreement.expect_same(4, order);
       if (rows < 1 || Index{rows} * cols != ranks) {
-        throw Error(rows < 1 ? -2 : -3, "a grid of " + std::to_string(rows) + " x " + std::to_string(cols) +
-                                            " does not have the communicator's " + std::to_string(ranks) +
-                                            " ranks");
+        throw Error(
+            rows < 1 ? -2 : -3,
+            std::format("a grid of {} x {} does not have the communicator's {} ranks", rows, cols, ranks));
       }
       if (order != MagmaRowMajor && order != MagmaColMajor)
         throw Error(-4, "argument 4, order, is not valid");

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <cctype>
+#include <format>
 #include <tuple>
 
 #include "core/error.hpp"
@@ -147,9 +148,9 @@ class ScalapackCall {
     own_(given_.arguments);
     try {
       if (is_first_rank_ && core().settings().log) {
-        core().write_log(symbol_.name + (" size=" + std::to_string(given_.has('m') ? call_.m : call_.n)) +
-                         'x' + std::to_string(call_.n) + " path=forwarded reason=" + why +
-                         " info=" + std::to_string(*given_.get<int>('i')));
+        core().write_log(std::format("{} size={}x{} path=forwarded reason={} info={}", symbol_.name,
+                                     given_.has('m') ? call_.m : call_.n, call_.n, why,
+                                     *given_.get<int>('i')));
       }
     } catch (const Error&) {
       core().report_exception(symbol_.name);

@@ -15,7 +15,7 @@ struct Roles {
   const ScalapackSymbol& symbol;
   const ScalapackArguments& arguments;
 
-  [[nodiscard]] bool has(char role) const { return symbol.signature.find(role) != std::string_view::npos; }
+  [[nodiscard]] bool has(char role) const { return symbol.signature.contains(role); }
   template <class T>
   [[nodiscard]] T* get(char role, std::size_t after = 0) const {
     return static_cast<T*>(arguments.at(symbol.signature.find(role) + after));

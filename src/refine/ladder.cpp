@@ -100,7 +100,7 @@ class Ladder {
     const FactorOptions options{.panels = plan_.panels, .math = rung.math};
     if (system_.triangle) return factor_cholesky(context_, *system_.triangle, factors_, options);
 
-    std::iota(pivots_.begin(), pivots_.end(), 1);
+    std::ranges::iota(pivots_, 1);
     const FactorResult result =
         factor_lu(context_, factors_, rung.pivoting ? pivots_ : std::span<magma_int_t>(), options);
     permutation_of(system_.op, pivots_, order_.host.data());

@@ -13,9 +13,7 @@ inline thread_local bool has_written_host_matrix = false;
 /// Transfers that are under way.
 class Delivery {
  public:
-  void add(const Delivery& more) {
-    arrivals_.insert(arrivals_.end(), more.arrivals_.begin(), more.arrivals_.end());
-  }
+  void add(const Delivery& more) { arrivals_.append_range(more.arrivals_); }
   /// Blocks until their data has arrived, and throws if any failed.
   void wait() const {
     for (const auto& arrival : arrivals_) arrival.get();

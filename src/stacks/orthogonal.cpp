@@ -1,7 +1,7 @@
 // QR and least squares on stacks.
 
+#include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "inverse/inverter.hpp"
 #include "magmablas/batched_operations.hpp"
@@ -62,8 +62,7 @@ std::vector<Index> doubtful_members(Group& group, const Pile<T>& factors, double
   if (group.alone()) {
     const auto norm = [&] {
       const auto lengths = measure_columns<T>(group.context(), inverses[0], n, steps::Gauge::kLength);
-      return std::accumulate(lengths.begin(), lengths.end(), 0.0,
-                             [](double x, double y) { return std::hypot(x, y); });
+      return std::ranges::fold_left(lengths, 0.0, [](double x, double y) { return std::hypot(x, y); });
     };
     copy_stack(group.queue(), {R.stack(), inverses, Band::of(Triangle::kUpper)});
     const double norm_of_R = norm();

@@ -172,7 +172,7 @@ class Benchmark {
     problem.steps = Steps::solve;
     for (const char trans : problem.method == Method::lu ? sweep.transposes : "N") {
       const bool same_as_transpose = trans == 'C' && !is_complex(precision);
-      if (same_as_transpose && sweep.transposes.find('T') != std::string::npos) continue;
+      if (same_as_transpose && sweep.transposes.contains('T')) continue;
       problem.trans = trans;
       for (const std::optional<Index>& count : sweep.right_hand_sides) {
         problem.b = solution_room_.matrix(precision, n, count.value_or(n));

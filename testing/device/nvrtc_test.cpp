@@ -41,7 +41,7 @@ void expect_code(const Compiled& result) {
 
 void expect_complaint(const Compiled& result, const std::string& words) {
   EXPECT_FALSE(result.succeeded);
-  EXPECT_NE(result.log.substr(0, result.log.find('\n')).find(words), std::string::npos) << result.log;
+  EXPECT_TRUE(result.log.substr(0, result.log.find('\n')).contains(words)) << result.log;
 }
 
 TEST(Nvrtc, CompilesEverySolver) {

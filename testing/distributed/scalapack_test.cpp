@@ -87,9 +87,8 @@ void expect_logged(const std::string& words) {
   if (own_row != 0 || own_col != 0) return;
   std::string text;
   std::getline(std::ifstream(log_path), text, '\0');
-  EXPECT_NE(text.find(words), std::string::npos) << text;
-  EXPECT_EQ(text.find("forwarded") == std::string::npos, words.find("forwarded") == std::string::npos)
-      << text;
+  EXPECT_TRUE(text.contains(words)) << text;
+  EXPECT_EQ(text.contains("forwarded"), words.contains("forwarded")) << text;
   std::filesystem::resize_file(log_path, 0);
 }
 

@@ -1,6 +1,6 @@
 #include "testing/distributed/trial.hpp"
 
-#include <numeric>
+#include <algorithm>
 #include <utility>
 
 #include "testing/distributed/peers.hpp"
@@ -9,8 +9,8 @@ namespace gabbro::testing {
 namespace {
 
 double length(const Vector& x) {
-  return std::sqrt(std::accumulate(x.begin(), x.end(), 0.0,
-                                   [](double sum, Number entry) { return sum + std::norm(entry); }));
+  return std::sqrt(
+      std::ranges::fold_left(x, 0.0, [](double sum, Number entry) { return sum + std::norm(entry); }));
 }
 
 /// As far as x goes.

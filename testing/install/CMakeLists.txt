@@ -1,5 +1,5 @@
 # Programs that see Gabbro as a user's project does: installed, or fetched from GABBRO_URL at GABBRO_COMMIT.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(Clients C CXX Fortran)
 
 if(GABBRO_URL)
@@ -38,6 +38,6 @@ endif()
 
 find_package(GTest REQUIRED)
 add_executable(from_cpp ../unit/clients_test.cpp ../unit/integer_width_test.cpp)
-target_compile_features(from_cpp PRIVATE cxx_std_20)
+target_compile_features(from_cpp PRIVATE cxx_std_23)
 target_link_libraries(from_cpp PRIVATE Gabbro::gabbro GTest::gtest_main)
 add_test(NAME clients.cpp COMMAND from_cpp --gtest_brief=1)

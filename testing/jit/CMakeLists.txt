@@ -1,6 +1,6 @@
 add_executable(gabbro_jit_test jit_test.cpp)
 target_compile_definitions(gabbro_jit_test PRIVATE GABBRO_DEVICE_HEADERS="${PROJECT_SOURCE_DIR}/include/gabbro/device")
 target_compile_options(gabbro_jit_test PRIVATE -O1)
-target_link_libraries(gabbro_jit_test PRIVATE gabbro_jit CUDA::cudart CUDA::nvrtc ${GABBRO_NVJITLINK} GTest::gtest_main)
+target_link_libraries(gabbro_jit_test PRIVATE gabbro_jit CUDA::cudart CUDA::nvrtc CUDA::nvJitLink GTest::gtest_main)
 set_target_properties(gabbro_jit_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/testing)
 add_test(NAME jit COMMAND gabbro_jit_test --gtest_brief=1)

@@ -307,7 +307,7 @@ TEST(Jit, AFailedCompilationGivesTheLog) {
   std::size_t bytes = 1;
   EXPECT_EQ(gabbro_jit_lto_ir(solver.get(), &bytes), nullptr);
   EXPECT_EQ(bytes, 0U);
-  EXPECT_NE(std::string(gabbro_jit_last_error()).find("while.cu"), std::string::npos);
+  EXPECT_TRUE(std::string(gabbro_jit_last_error()).contains("while.cu"));
 }
 
 }  // namespace

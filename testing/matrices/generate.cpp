@@ -22,8 +22,7 @@ constexpr std::string_view kSpectra =
 constexpr std::string_view kScalings = "small large ufl ofl";
 
 bool is_one_of(const std::string& word, std::string_view words) {
-  return word.find(' ') == std::string::npos &&
-         (' ' + std::string(words) + ' ').find(' ' + word + ' ') != std::string::npos;
+  return !word.contains(' ') && (' ' + std::string(words) + ' ').contains(' ' + word + ' ');
 }
 
 /// A generator's name, taken apart.

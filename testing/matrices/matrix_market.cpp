@@ -198,8 +198,7 @@ double MatrixMarketReader::parse_real(const std::string& word) const {
   std::replace(text.begin(), text.end(), 'd', 'e');  // Fortran's exponent letter.
   char* stop = nullptr;
   const double value = std::strtod(text.c_str(), &stop);
-  if (*stop != '\0' || text.find('x') != std::string::npos)
-    fail(quote(word) + " is not a number such as -1.5e3");
+  if (*stop != '\0' || text.contains('x')) fail(quote(word) + " is not a number such as -1.5e3");
   if (!std::isfinite(value)) fail(quote(word) + " is not a finite number");
   return value;
 }

@@ -173,9 +173,8 @@ void fill_in_defaults(const Tester& tester, TesterOptions& options) {
   // Two right factors differ by the condition number times epsilon, so only well-conditioned ones can be
   // compared.
   const bool dominant =
-      std::all_of(options.matrices.begin(), options.matrices.end(), [](const std::string& matrix) {
-        return !is_file(matrix) && matrix.find("_dominant") != std::string::npos;
-      });
+      std::all_of(options.matrices.begin(), options.matrices.end(),
+                  [](const std::string& matrix) { return !is_file(matrix) && matrix.contains("_dominant"); });
   options.compare_factors = (options.compare_factors || options.lapack) && dominant && tester.is_cholesky() &&
                             tester.steps == Steps::factor && options.checking == Checking::usual;
   options.lapack = options.lapack || options.compare_factors;

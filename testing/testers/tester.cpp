@@ -80,8 +80,7 @@ Tester find_tester(const std::string& name) {
     }
     for (const auto& [routine, versions] : routines) {
       if (name != start + routine) continue;
-      return {name, precision, routine.find("sv") == std::string::npos ? Steps::factor : Steps::both,
-              versions};
+      return {name, precision, !routine.contains("sv") ? Steps::factor : Steps::both, versions};
     }
   }
   const std::vector<Version> mixed_lu{

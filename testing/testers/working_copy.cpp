@@ -29,7 +29,7 @@ Trial WorkingCopy::make_trial(const Input& input, Problem problem) {
   problem.b = allocate(b_room_, input.b);
   // No swaps, so that LAPACK can solve with factors that were made without pivoting.
   pivots_.resize(problem.pivot_count());
-  std::iota(pivots_.begin(), pivots_.end(), 1);
+  std::ranges::iota(pivots_, 1);
   problem.pivots = pivots_.data();
   const auto restore = [this, &input, problem] {
     device_.copy(input.a, problem.a);

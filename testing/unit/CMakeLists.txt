@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c)
 add_executable(gabbro_tests ${sources})
+gabbro_precompile_headers(gabbro_tests gtest/gtest.h)
 target_link_libraries(gabbro_tests PRIVATE gabbro_internal gabbro_batched_calls gabbro_device_kinds gabbro_spectra_calls gabbro_testing GTest::gtest_main)
 set_source_files_properties(refinement_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")

@@ -33,7 +33,7 @@ class BatchedContract : public BatchedFixture {
     const std::string message = stderr_of([&] { status = batched::invoke(call); });
     require_info(status, call.routine >= trsm ? 0 : code);
     for (const std::string& part : {text("(info = ", code, ')'), cause})
-      require_that(message.find(part) != std::string::npos, '"', part, "\" is not in \"", message, '"');
+      require_that(message.contains(part), '"', part, "\" is not in \"", message, '"');
   }
 };
 GABBRO_IN_EACH_PRECISION(BatchedContract);
@@ -216,7 +216,7 @@ struct Copies {
   static std::vector<T> repeated(const Dense& a, Index count) {
     const Matrix<T> one = narrowed<T>(a);
     std::vector<T> all;
-    for (Index k = 0; k < count; ++k) all.insert(all.end(), one.begin(), one.end());
+    for (Index k = 0; k < count; ++k) all.append_range(one);
     return all;
   }
 

@@ -68,7 +68,7 @@ TEST_P(Contract, AZeroSizeSucceedsAndTouchesNothing) {
 
 TEST_P(Contract, AWorkspaceQueryTouchesNothingAndItsAnswerIsAccepted) {
   on_every_route(4, [](const Route& route, Call& call) {
-    if (route.name.find("_work") == std::string::npos) return;
+    if (!route.name.contains("_work")) return;
     call.arguments().host_bytes = call.arguments().device_bytes = -1;
     require_info(call.run(), 0);
     require_that(call.arguments().host_bytes == 0 && call.arguments().device_bytes == 0,
@@ -105,10 +105,9 @@ TEST_P(Contract, ThePanelsGoWhereTheModeSays) {
     int on_cpu = 0;
     int on_device = 0;
     gabbro_last_panels(&on_cpu, &on_device);
-    require_that(
-        (on_cpu == 0) == (route.place == Place::kHost || route.name.find("native") != std::string::npos) &&
-            (on_device == 0) == route.name.ends_with("hybrid"),
-        on_cpu, " panels on the CPU, ", on_device, " on the device");
+    require_that((on_cpu == 0) == (route.place == Place::kHost || route.name.contains("native")) &&
+                     (on_device == 0) == route.name.ends_with("hybrid"),
+                 on_cpu, " panels on the CPU, ", on_device, " on the device");
   });
 }
 

@@ -54,7 +54,7 @@ Dense EachPrecision::tied(Index rows, Index cols) {
   const std::array<Value, 4> units{1, -1, Value{0, 1}, Value{0, -1}};
   const auto unit = [&] { return units.at(pick(is_complex(GetParam()) ? 4 : 2)); };
   std::vector<Index> position(rows);
-  std::iota(position.begin(), position.end(), 0);
+  std::ranges::iota(position, 0);
   std::shuffle(position.begin(), position.end(), random_);
   std::vector<Value> row_sign(rows);
   std::generate(row_sign.begin(), row_sign.end(), unit);

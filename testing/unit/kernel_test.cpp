@@ -470,7 +470,7 @@ TEST_P(KernelRows, Swap) {
       attempt(text(shape, ' ', pattern.first, " steps ", steps.begin, '-', steps.end - 1), [&] {
         Pivots from_zero(steps.end, -1);
         Pivots from_one(steps.end);
-        std::iota(from_one.begin(), from_one.end(), 1);
+        std::ranges::iota(from_one, 1);
         for (Index k = steps.begin; k < steps.end; ++k) {
           from_zero[k] = static_cast<int>(pattern.second(k));
           from_one[k] = from_zero[k] + 1;

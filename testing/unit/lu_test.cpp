@@ -99,7 +99,7 @@ TEST_P(Lu, AZeroPivotInALateBlockIsReportedAndTheFactorisationEnds) {
       for (Index i = 0; i < n; ++i) a(i, step) = a(i, n - 2) = 0;
       const Dense b = random(n, 2);
       for (const Route& route : routes(method)) {
-        if (route.task == kSolve || (size == 0 && route.name.find("work") != std::string::npos)) continue;
+        if (route.task == kSolve || (size == 0 && route.name.contains("work"))) continue;
         attempt_call(route, a, b, [&](Call& call) {
           require_info(call.run(), step + 1);
           require_factors(a, call.factors(), GetParam());

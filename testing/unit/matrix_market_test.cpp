@@ -41,7 +41,7 @@ class MatrixMarket : public ::testing::Test {
     } catch (const std::runtime_error& error) {
       const std::string message = error.what();
       EXPECT_TRUE(message.starts_with(path_ + ":" + std::to_string(line) + ": ")) << message;
-      EXPECT_NE(message.find(cause), std::string::npos) << message;
+      EXPECT_TRUE(message.contains(cause)) << message;
     }
   }
 

@@ -38,7 +38,7 @@ constexpr int kRowsAbove = 3;
 Dealing transposed_parts(const Arguments& x) { return {false, x.nb, kRowsAbove}; }
 
 std::vector<Checked> operator+(std::vector<Checked> common, const std::vector<Checked>& more) {
-  common.insert(common.end(), more.begin(), more.end());
+  common.append_range(more);
   return common;
 }
 
@@ -195,7 +195,7 @@ std::vector<Route> routes(Method method, Task task) {
   return list;
 }
 
-const Route& route_named(const std::string& name) {
+const Route& route_named(std::string_view name) {
   const auto found = std::ranges::find(all_routes(), name, &Route::name);
   require_that(found != all_routes().end(), "there is no route ", name);
   return *found;

@@ -5,6 +5,7 @@
 #include <array>
 #include <ostream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "checks.hpp"
@@ -46,7 +47,7 @@ struct Route {
 
   [[nodiscard]] bool takes(int Arguments::* argument) const;
   /// Whether the caller's matrix is dealt to several devices. The test's own copy is on the host.
-  [[nodiscard]] bool takes_parts() const { return name.find("_mgpu") != std::string::npos; }
+  [[nodiscard]] bool takes_parts() const { return name.contains("_mgpu"); }
   /// What the routine may touch of A.
   [[nodiscard]] Part part() const;
   friend std::ostream& operator<<(std::ostream& out, const Route& route) { return out << route.name; }
@@ -56,7 +57,7 @@ const std::vector<Route>& all_routes();
 std::vector<Route> routes(Method method);
 std::vector<Route> routes(Method method, Task task);
 /// By a name such as "potrf_expert_gpu upper hybrid".
-const Route& route_named(const std::string& name);
+const Route& route_named(std::string_view name);
 
 /// The operands of one call, between guards. A route that only solves gets LAPACK's factors of `a`.
 class Call {

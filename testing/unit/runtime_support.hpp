@@ -34,14 +34,13 @@ inline std::string stdout_of(const auto& call) {
 }
 
 inline ::testing::AssertionResult contains(const std::string& text, const std::string& part) {
-  return ::testing::AssertionResult(text.find(part) != std::string::npos)
-         << '"' << text << "\" and \"" << part << '"';
+  return ::testing::AssertionResult(text.contains(part)) << '"' << text << "\" and \"" << part << '"';
 }
 
 /// 1, 2, ..., count.
 inline std::vector<double> counting(int count) {
   std::vector<double> values(count);
-  std::iota(values.begin(), values.end(), 1.0);
+  std::ranges::iota(values, 1);
   return values;
 }
 

@@ -450,7 +450,7 @@ TEST_P(BatchedSpectra, RefusalsChangeNothing) {
       call.n = call.a.ld = call.b.ld =
           1 + (shift == 0 ? GABBRO_HEEV_BATCHED_MAX_N : GABBRO_HEGV_BATCHED_MAX_N);
     });
-    EXPECT_NE(std::string(gabbro_last_error()).find("is more than the limit of"), std::string::npos);
+    EXPECT_TRUE(std::string(gabbro_last_error()).contains("is more than the limit of"));
   }
   refuse(job(Routine::hegv, 3, 3), -1, [](Call& call) { call.type = 4; });
   refuse(job(Routine::hegv, 3, 3), -8, [](Call& call) { call.b.ld = 2; });
