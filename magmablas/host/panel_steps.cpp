@@ -113,7 +113,6 @@ GABBRO_VECTORISED Largest find_largest(ConstView<T> column) {
   std::array<Real<T>, kLanes<T>> most;
   most.fill(-1);
   for_each_run<T>(column.rows(), [&](Index first, Index count) {
-#pragma GCC unroll 1  // Unrolled, the loop is no longer recognised as a vector maximum.
     for (Index i = 0; i < count; ++i) most[i] = std::max(most[i], size_of(x[first + i]));
   });
   const Real<T> size = std::ranges::max(most);

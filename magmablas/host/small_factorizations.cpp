@@ -47,18 +47,17 @@ bool suits_loops(MatrixView<T> A) {
 /// own checks at these sizes that the two together would lose to it.
 template <class R, Index kPadded>
 struct alignas(64) Lines : std::array<std::array<R, kPadded>, kPadded> {
-  /// The sum of the first k lines, each times entry k of the other's.
+  /// The sum of the first k lines, each times entry k of the other's. Entries before k may be left out.
+  template <Index kFrom = 0>
   [[nodiscard]] std::array<R, kPadded> weighted_by(const Lines& other, Index k) const {
     constexpr Index kLanes = 64 / sizeof(R);
+    if constexpr (kFrom + kLanes < kPadded) {
+      if (k >= kFrom + kLanes) return weighted_by<kFrom + kLanes>(other, k);
+    }
     alignas(64) std::array<R, kPadded> sum{};
     for (Index j = 0; j < k; ++j) {
       const R factor = other[j][k];
-      // Whole vectors, unrolled, so that the sums stay in registers.
-#pragma GCC unroll 8
-      for (Index first = 0; first < kPadded; first += kLanes) {
-#pragma GCC unroll 1  // Unrolled, the loop is no longer recognised as a vector product.
-        for (Index lane = 0; lane < kLanes; ++lane) sum[first + lane] += (*this)[j][first + lane] * factor;
-      }
+      for (Index i = kFrom; i < kPadded; ++i) sum[i] += (*this)[j][i] * factor;
     }
     return sum;
   }
