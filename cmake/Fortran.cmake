@@ -36,4 +36,6 @@ endif()
 add_library(gabbro_fortran_module OBJECT ${fortran_module})
 set_target_properties(gabbro_fortran_module PROPERTIES Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 add_dependencies(gabbro gabbro_fortran_module)
+# So that a parent project's Fortran files wait for it.
+target_link_libraries(gabbro INTERFACE $<BUILD_INTERFACE:gabbro_fortran_module>)
 install(FILES ${PROJECT_BINARY_DIR}/include/magma.mod TYPE INCLUDE)
