@@ -39,7 +39,8 @@ set_target_properties(gabbro_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
   CUDA_VISIBILITY_PRESET hidden
-  VISIBILITY_INLINES_HIDDEN ON)
+  VISIBILITY_INLINES_HIDDEN ON
+  UNITY_BUILD_CODE_AFTER_INCLUDE "#undef GABBRO_INSTANTIATE")
 gabbro_precompile_headers(gabbro_objects)
 
 add_library(gabbro_dependencies INTERFACE)

@@ -7,7 +7,7 @@ build=$(realpath "${1:-$root/build}")
 cd "$root"
 
 # Fixed versions, since each release formats and warns differently.
-install_packages git clang-format-22 clang-tidy-22 shellcheck python3-venv python3-dev
+install_packages git clang-22 clang-format-22 clang-tidy-22 shellcheck python3-venv python3-dev
 python3 -m venv "$build/linters"
 "$build/linters/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 numpy nanobind
 
@@ -25,8 +25,15 @@ on_files '*.py' '*.pyi' -- "$build/linters/bin/ruff" check
 on_files '*.py' '*.pyi' -- "$build/linters/bin/ruff" format --check
 on_files '*.py' ':!testing/' -- "$build/linters/bin/mypy" --strict --ignore-missing-imports
 
-# clang cannot read GCC's precompiled headers, and without them it also finds a missing #include.
-sed -E 's/ -include [^ ]*cmake_pch[.]hxx//' "$build/compile_commands.json" >"$build/linters/compile_commands.json"
+# Parsing GCC's standard headers is half of clang-tidy's time, so clang precompiles them too, for one set of options.
+compiler=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$build/CMakeCache.txt")
+options=(-std=c++23 -O1 "--gcc-install-dir=$(dirname "$("$compiler" -print-libgcc-file-name)")")
+pch=$build/linters/standard.pch
+clang++-22 "${options[@]}" -fpch-instantiate-templates -include "$build/src/CMakeFiles/gabbro_objects.dir/cmake_pch.hxx" \
+  -Wno-ignored-gch -x c++-header /dev/null -o "$pch"
+sed -E -e 's/ (-include [^ ]*cmake_pch[.]hxx|-O[0-9]|-fPIC)//g' \
+  -e "/-fno-exceptions/! s|-std=c[+][+]23|${options[*]} -include-pch $pch|" \
+  "$build/compile_commands.json" >"$build/linters/compile_commands.json"
 run-clang-tidy-22 -quiet -j "$(nproc)" -p "$build/linters" '\.(c|cpp)$'
 
 # Only pip builds the Python binding, so it is not among the compile commands.

@@ -4,6 +4,9 @@ gabbro_precompile_headers(gabbro_tests gtest/gtest.h)
 target_link_libraries(gabbro_tests PRIVATE gabbro_internal gabbro_batched_calls gabbro_device_kinds gabbro_spectra_calls gabbro_testing GTest::gtest_main)
 set_source_files_properties(refinement_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")
+# These have a Call or a Routine of their own.
+set_source_files_properties(batched_contract_test.cpp device_solvers_test.cpp inverse_test.cpp small_qr_test.cpp spectra_test.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # allocation_watch.cpp stands between the library and these.
 target_link_options(gabbro_tests PRIVATE LINKER:--wrap=posix_memalign,--wrap=free,--wrap=_Znwm
   LINKER:--wrap=cudaMalloc,--wrap=cudaFree,--wrap=cudaHostAlloc,--wrap=cudaFreeHost)
