@@ -13,6 +13,7 @@ target_link_libraries(gabbro_lapack PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 target_link_options(gabbro_lapack PRIVATE LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(gabbro_lapack PROPERTIES
   EXPORT_NAME lapack
+  UNITY_BUILD OFF  # its files bring the names of jobs and of routines into scope, and they clash
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}
   CXX_VISIBILITY_PRESET hidden
