@@ -31,7 +31,7 @@ options=(-std=c++23 -O1 "--gcc-install-dir=$(dirname "$("$compiler" -print-libgc
 pch=$build/linters/standard.pch
 clang++-22 "${options[@]}" -fpch-instantiate-templates -include "$build/src/CMakeFiles/gabbro_objects.dir/cmake_pch.hxx" \
   -Wno-ignored-gch -x c++-header /dev/null -o "$pch"
-sed -E -e 's/ (-include [^ ]*cmake_pch[.]hxx|-O[0-9]|-fPIC)//g' \
+sed -E -e 's/ (-include [^ ]*cmake_pch[.]hxx|-O[0-9]|-fPIC|-fcx-limited-range)//g' \
   -e "/-fno-exceptions/! s|-std=c[+][+]23|${options[*]} -include-pch $pch|" \
   "$build/compile_commands.json" >"$build/linters/compile_commands.json"
 run-clang-tidy-22 -quiet -j "$(nproc)" -p "$build/linters" '\.(c|cpp)$'
