@@ -34,9 +34,11 @@ function(gabbro_embed_runtime target)
   endif()
 endfunction()
 
-# Reading these, and any further headers that are named, takes a third of a file's compile time.
-function(gabbro_precompile_headers target)
-  set(headers algorithm chrono complex format functional future memory mutex optional span string variant vector ${ARGN})
-  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
-  target_precompile_headers(${target} PRIVATE ${headers})
+# The standard headers cost each file a second or more, so the large targets compile their C++ files in batches.
+# clang's analyzer looks into the included files only under this prefix.
+function(gabbro_compile_in_batches target)
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON
+    UNITY_BUILD_FILENAME_PREFIX UnifiedSource
+    UNITY_BUILD_CODE_AFTER_INCLUDE "#undef GABBRO_INSTANTIATE")
 endfunction()

@@ -39,9 +39,8 @@ set_target_properties(gabbro_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
   CUDA_VISIBILITY_PRESET hidden
-  VISIBILITY_INLINES_HIDDEN ON
-  UNITY_BUILD_CODE_AFTER_INCLUDE "#undef GABBRO_INSTANTIATE")
-gabbro_precompile_headers(gabbro_objects)
+  VISIBILITY_INLINES_HIDDEN ON)
+gabbro_compile_in_batches(gabbro_objects)
 
 add_library(gabbro_dependencies INTERFACE)
 target_include_directories(gabbro_dependencies INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
@@ -70,6 +69,5 @@ if(GABBRO_MPI)
 endif()
 
 add_library(gabbro_internal INTERFACE)
-target_link_libraries(gabbro_internal INTERFACE
-  "$<FILTER:$<TARGET_OBJECTS:gabbro_objects>,EXCLUDE,cmake_pch>" gabbro_dependencies)
+target_link_libraries(gabbro_internal INTERFACE $<TARGET_OBJECTS:gabbro_objects> gabbro_dependencies)
 add_dependencies(gabbro_internal gabbro_objects)

@@ -8,10 +8,11 @@ add_library(gabbro_harness STATIC
   harness/algebra.cpp harness/arguments.cpp harness/checks.cpp harness/device.cpp harness/gabbro_runner.cpp
   harness/lapack_runner.cpp harness/measure.cpp harness/mixed_runner.cpp harness/multi_device_runner.cpp
   harness/problem.cpp harness/qr_runner.cpp harness/qr_trial.cpp harness/report.cpp)
-gabbro_precompile_headers(gabbro_harness)
+gabbro_compile_in_batches(gabbro_harness)
 target_link_libraries(gabbro_harness PUBLIC gabbro_testing Gabbro::gabbro)
 if(GABBRO_CUDA)
   target_sources(gabbro_harness PRIVATE harness/cuda/gemm.cpp harness/cuda/launch.cu harness/cuda/peer.cpp)
+  set_source_files_properties(harness/cuda/launch.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(gabbro_harness PRIVATE CUDA::cublas CUDA::cusolver)
 else()
   target_sources(gabbro_harness PRIVATE harness/without_cuda.cpp)

@@ -54,4 +54,4 @@ grep -x 'Version: 2.9.0' "$magma/lib/pkgconfig/magma.pc"
 grep -Ex 'Libs: -L[$][{]libdir[}] [^$]*' "$magma/lib/pkgconfig/magma.pc"
 
 run_clients fetched -DGABBRO_URL="file://$root" -DGABBRO_COMMIT="$(git -C "$root" rev-parse HEAD)" \
-  -DGABBRO_CUDA=OFF -DGABBRO_ILP64=ON -DGABBRO_WERROR=ON -DCMAKE_UNITY_BUILD=ON
+  -DGABBRO_CUDA=OFF -DGABBRO_ILP64=ON -DGABBRO_WERROR=ON

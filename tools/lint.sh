@@ -29,12 +29,12 @@ on_files '*.py' ':!testing/' -- "$build/linters/bin/mypy" --strict --ignore-miss
 compiler=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$build/CMakeCache.txt")
 options=(-std=c++23 -O1 "--gcc-install-dir=$(dirname "$("$compiler" -print-libgcc-file-name)")")
 pch=$build/linters/standard.pch
-clang++-22 "${options[@]}" -fpch-instantiate-templates -include "$build/src/CMakeFiles/gabbro_objects.dir/cmake_pch.hxx" \
-  -Wno-ignored-gch -x c++-header /dev/null -o "$pch"
-sed -E -e 's/ (-include [^ ]*cmake_pch[.]hxx|-O[0-9]|-fPIC|-fcx-limited-range)//g' \
+clang++-22 "${options[@]}" -fpch-instantiate-templates --include={algorithm,chrono,complex,functional,memory,vector} \
+  -x c++-header /dev/null -o "$pch"
+sed -E -e 's/ (-O[0-9]|-fPIC|-fcx-limited-range)//g' \
   -e "/-fno-exceptions/! s|-std=c[+][+]23|${options[*]} -include-pch $pch|" \
   "$build/compile_commands.json" >"$build/linters/compile_commands.json"
-run-clang-tidy-22 -quiet -j "$(nproc)" -p "$build/linters" '\.(c|cpp)$'
+run-clang-tidy-22 -quiet -j "$(nproc)" -p "$build/linters" '\.(c|cpp|cxx)$'
 
 # Only pip builds the Python binding, so it is not among the compile commands.
 python_headers=$("$build/linters/bin/python" -c 'import sysconfig; print(sysconfig.get_path("include"))')

@@ -59,12 +59,12 @@ void run_step(Queue& queue, const steps::Step& step, Index count) {
 }
 
 /// An entry's name and queue.
-struct Call {
+struct HelperCall {
   const char* routine;
   magma_queue_t queue;
 };
 
-void lacpy(Call call, magma_uplo_t uplo, const Matrix& A, const Matrix& B) {
+void lacpy(HelperCall call, magma_uplo_t uplo, const Matrix& A, const Matrix& B) {
   on_queue(call.routine, call.queue, [&](Queue& queue) {
     const Band part = require_part(uplo);
     A.check_shape(2);
@@ -74,7 +74,8 @@ void lacpy(Call call, magma_uplo_t uplo, const Matrix& A, const Matrix& B) {
   });
 }
 
-void laset(Call call, magma_uplo_t uplo, steps::Entry off_diagonal, steps::Entry diagonal, const Matrix& A) {
+void laset(HelperCall call, magma_uplo_t uplo, steps::Entry off_diagonal, steps::Entry diagonal,
+           const Matrix& A) {
   on_queue(call.routine, call.queue, [&](Queue& queue) {
     const Band part = require_part(uplo);
     A.check_shape(2);
@@ -87,7 +88,7 @@ void laset(Call call, magma_uplo_t uplo, steps::Entry off_diagonal, steps::Entry
   });
 }
 
-void geadd(Call call, steps::Entry alpha, const Matrix& A, std::optional<steps::Entry> beta,
+void geadd(HelperCall call, steps::Entry alpha, const Matrix& A, std::optional<steps::Entry> beta,
            const Matrix& B) {
   on_queue(call.routine, call.queue, [&](Queue& queue) {
     A.check_shape(1);
@@ -98,7 +99,7 @@ void geadd(Call call, steps::Entry alpha, const Matrix& A, std::optional<steps::
   });
 }
 
-void symmetrize(Call call, magma_uplo_t uplo, const Matrix& A) {
+void symmetrize(HelperCall call, magma_uplo_t uplo, const Matrix& A) {
   on_queue(call.routine, call.queue, [&](Queue& queue) {
     const Triangle other = opposite(require_triangle(1, uplo));
     require_size(2, "m", A.rows());
@@ -107,7 +108,7 @@ void symmetrize(Call call, magma_uplo_t uplo, const Matrix& A) {
   });
 }
 
-void transpose(Call call, bool conjugates, const Matrix& A, const Matrix& AT) {
+void transpose(HelperCall call, bool conjugates, const Matrix& A, const Matrix& AT) {
   on_queue(call.routine, call.queue, [&](Queue& queue) {
     A.check_shape(1);
     A.check_ld(4, "ldda");
@@ -116,7 +117,7 @@ void transpose(Call call, bool conjugates, const Matrix& A, const Matrix& AT) {
   });
 }
 
-void transpose_in_place(Call call, bool conjugates, const Matrix& A) {
+void transpose_in_place(HelperCall call, bool conjugates, const Matrix& A) {
   on_queue(call.routine, call.queue, [&](Queue& queue) {
     require_size(1, "n", A.rows());
     A.check_ld(3, "ldda");
@@ -126,7 +127,7 @@ void transpose_in_place(Call call, bool conjugates, const Matrix& A) {
   });
 }
 
-magma_int_t cast(Call call, const Matrix& A, const Matrix& B) {
+magma_int_t cast(HelperCall call, const Matrix& A, const Matrix& B) {
   int beyond = 0;
   const magma_int_t status = on_queue(call.routine, call.queue, [&](Queue& queue) {
     A.check_shape(1);
@@ -151,7 +152,7 @@ struct Swaps {
 };
 
 /// The matrix's rows are AT's columns. `entry_stride` is laswpx's ldy.
-void laswp(Call call, Matrix AT, std::optional<Index> entry_stride, Swaps swaps) {
+void laswp(HelperCall call, Matrix AT, std::optional<Index> entry_stride, Swaps swaps) {
   on_queue(call.routine, call.queue, [&](Queue& queue) {
     const int position = entry_stride ? 5 : 4;
     require_size(1, "n", AT.rows());
@@ -186,7 +187,7 @@ void laswp(Call call, Matrix AT, std::optional<Index> entry_stride, Swaps swaps)
 
 /// With `uplo`, that triangle stands for a Hermitian matrix.
 template <class R>
-R norm_of(Call call, magma_norm_t norm, std::optional<magma_uplo_t> uplo, const Matrix& A, R* dwork,
+R norm_of(HelperCall call, magma_norm_t norm, std::optional<magma_uplo_t> uplo, const Matrix& A, R* dwork,
           Index lwork) {
   using steps::Gauge;
   R value = 0;

@@ -1,10 +1,13 @@
 # The algorithms need the core's queues and kernels, so they are part of it. They know nothing of MPI.
 set(in_core ../distributed/mover.cpp ../api/grid_call.cpp ../api/grid_routines.cpp)
 target_sources(gabbro_objects PRIVATE ${in_core})
+# The other batches are then the same without MPI, which tools/check_python.sh relies on.
+set_source_files_properties(${in_core} TARGET_DIRECTORY gabbro_objects PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(gabbro_mp SHARED
   blacs.cpp entries.cpp grid.cpp mpi_communicator.cpp scalapack.cpp scalapack_symbols.cpp scalapack_vectors.cpp)
 add_library(Gabbro::mp ALIAS gabbro_mp)
+gabbro_compile_in_batches(gabbro_mp)
 gabbro_embed_runtime(gabbro_mp)
 target_include_directories(gabbro_mp PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(gabbro_mp PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -17,7 +17,7 @@
 namespace gabbro {
 namespace {
 
-thread_local int chosen_device = 0;
+thread_local int chosen_host_device = 0;
 
 std::size_t total_bytes() {
   return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
@@ -33,7 +33,7 @@ class Allocations {
 
   void add(const void* block, std::size_t bytes, Memory memory) {
     const std::scoped_lock lock(mutex_);
-    blocks_[address(block)] = {bytes, memory, chosen_device};
+    blocks_[address(block)] = {bytes, memory, chosen_host_device};
   }
 
   bool remove(const void* block, Memory memory) {
@@ -78,7 +78,7 @@ struct UserQueues {
 
 class UserQueue final : public WorkerQueue {
  public:
-  explicit UserQueue(UserQueues& all) : WorkerQueue(chosen_device), all_(all) {
+  explicit UserQueue(UserQueues& all) : WorkerQueue(chosen_host_device), all_(all) {
     const std::scoped_lock lock(all_.mutex);
     all_.queues.insert(this);
   }
@@ -114,8 +114,8 @@ class HostBackend final : public Backend {
 
   [[nodiscard]] BackendKind kind() const override { return BackendKind::kHost; }
   [[nodiscard]] int device_count() const override { return static_cast<int>(settings().devices.value_or(1)); }
-  [[nodiscard]] int current_device() const override { return chosen_device; }
-  void set_device(int device) override { chosen_device = device; }
+  [[nodiscard]] int current_device() const override { return chosen_host_device; }
+  void set_device(int device) override { chosen_host_device = device; }
   void connect_to(int /*peer*/) override {}
 
   [[nodiscard]] DeviceInfo device_info(int /*device*/) const override {
@@ -162,12 +162,12 @@ class HostBackend final : public Backend {
 
   std::unique_ptr<Queue> create_queue(QueueRole role) override {
     if (role == QueueRole::kUser) return std::make_unique<UserQueue>(users_);
-    return std::make_unique<WorkerQueue>(chosen_device);
+    return std::make_unique<WorkerQueue>(chosen_host_device);
   }
 
-  Queue& default_queue() override { return default_queues_.at(static_cast<std::size_t>(chosen_device)); }
+  Queue& default_queue() override { return default_queues_.at(static_cast<std::size_t>(chosen_host_device)); }
 
-  EventHandle create_event(Timing /*timing*/) override { return new HostEvent(chosen_device); }
+  EventHandle create_event(Timing /*timing*/) override { return new HostEvent(chosen_host_device); }
   void destroy_event(EventHandle event) noexcept override { delete static_cast<HostEvent*>(event); }
 
   void sync_event(EventHandle event) override {
@@ -196,7 +196,7 @@ void require_own(int device, std::initializer_list<const void*> operands) {
     throw Error(MAGMA_ERR_INVALID_PTR,
                 "an operation on device " + std::to_string(device) + fault + std::to_string(other));
   };
-  if (device != chosen_device) reject(" was queued from device ", chosen_device);
+  if (device != chosen_host_device) reject(" was queued from device ", chosen_host_device);
   for (const void* operand : operands) {
     const auto block = allocations().block_at(operand);
     if (block && block->memory == Memory::kDevice && block->device != device)

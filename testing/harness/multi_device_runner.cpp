@@ -10,9 +10,9 @@
 namespace gabbro::testing {
 namespace {
 
-class Call {
+class MultiDeviceCall {
  public:
-  Call(const Problem& problem, Mode mode) : problem_(problem), dealt_(mode == Mode::mgpu) {
+  MultiDeviceCall(const Problem& problem, Mode mode) : problem_(problem), dealt_(mode == Mode::mgpu) {
     if (dealt_) allocate_parts();
   }
 
@@ -129,7 +129,7 @@ class Call {
 }  // namespace
 
 Runner multi_device_runner(const Problem& problem, Mode mode) {
-  const auto call = std::make_shared<Call>(problem, mode);
+  const auto call = std::make_shared<MultiDeviceCall>(problem, mode);
   return {.name = mode_name(mode),
           .run = [call] { call->run(); },
           .finish = [call] { return call->collect(); },

@@ -1,9 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c)
 add_executable(gabbro_tests ${sources})
-gabbro_precompile_headers(gabbro_tests gtest/gtest.h)
+gabbro_compile_in_batches(gabbro_tests)
 target_link_libraries(gabbro_tests PRIVATE gabbro_internal gabbro_batched_calls gabbro_device_kinds gabbro_spectra_calls gabbro_testing GTest::gtest_main)
-set_source_files_properties(refinement_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")
+target_compile_definitions(gabbro_tests PRIVATE GABBRO_SAMPLE_MATRICES="${PROJECT_SOURCE_DIR}/examples/matrices")
 # These have a Call or a Routine of their own.
 set_source_files_properties(batched_contract_test.cpp device_solvers_test.cpp inverse_test.cpp small_qr_test.cpp spectra_test.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -13,9 +13,9 @@ namespace {
 
 constexpr Index kBlock = 6;
 
-enum class Entry : std::uint8_t { kNative, kGpu, kHost, kOutOfCore, kDealt, kLq, kLqHost };
-constexpr std::array kEntries{Entry::kNative, Entry::kGpu, Entry::kHost,  Entry::kOutOfCore,
-                              Entry::kDealt,  Entry::kLq,  Entry::kLqHost};
+enum class QrEntry : std::uint8_t { kNative, kGpu, kHost, kOutOfCore, kDealt, kLq, kLqHost };
+constexpr std::array kEntries{QrEntry::kNative, QrEntry::kGpu, QrEntry::kHost,  QrEntry::kOutOfCore,
+                              QrEntry::kDealt,  QrEntry::kLq,  QrEntry::kLqHost};
 
 class Qr : public QrChecks {
  protected:
@@ -33,28 +33,28 @@ class Qr : public QrChecks {
   [[nodiscard]] AnyPointer work() { return {work_.data()}; }
 
   /// LQ's entries get the adjoint, and give its QR.
-  Reflectors factor(Entry entry, const Dense& matrix, int ngpu = 3) {
-    const bool lq = entry >= Entry::kLq;
+  Reflectors factor(QrEntry entry, const Dense& matrix, int ngpu = 3) {
+    const bool lq = entry >= QrEntry::kLq;
     const Dense a = lq ? conjugate_transpose(matrix) : matrix;
-    const bool on_device = entry <= Entry::kGpu || entry == Entry::kLq;
+    const bool on_device = entry <= QrEntry::kGpu || entry == QrEntry::kLq;
     GuardedMatrix A = held(a, on_device ? Place::kDevice : Place::kHost);
     GuardedMatrix tau = held(filled(std::min(a.rows(), a.cols()), 1, NAN), Place::kHost);
     const auto plain = [&](auto s, auto d, auto c, auto z, auto... rest) {
       return call(s, d, c, z, a.rows(), a.cols(), A.data(), A.ld(), tau.data(), rest...);
     };
-    if (entry == Entry::kNative) plain(GABBRO_SDCZ(magma_, geqrf_native));
-    if (entry == Entry::kGpu) plain(GABBRO_SDCZ(magma_, geqrf_gpu), nullptr);
-    if (entry == Entry::kHost) plain(GABBRO_SDCZ(magma_, geqrf), work(), a.cols());
-    if (entry == Entry::kLq) plain(GABBRO_SDCZ(magma_, gelqf_gpu), work(), a.rows());
-    if (entry == Entry::kLqHost) plain(GABBRO_SDCZ(magma_, gelqf), work(), a.rows());
-    if (entry == Entry::kOutOfCore) {
+    if (entry == QrEntry::kNative) plain(GABBRO_SDCZ(magma_, geqrf_native));
+    if (entry == QrEntry::kGpu) plain(GABBRO_SDCZ(magma_, geqrf_gpu), nullptr);
+    if (entry == QrEntry::kHost) plain(GABBRO_SDCZ(magma_, geqrf), work(), a.cols());
+    if (entry == QrEntry::kLq) plain(GABBRO_SDCZ(magma_, gelqf_gpu), work(), a.rows());
+    if (entry == QrEntry::kLqHost) plain(GABBRO_SDCZ(magma_, gelqf), work(), a.rows());
+    if (entry == QrEntry::kOutOfCore) {
       settings().memory_limit =
           (a.size() / 2 + 80 * std::max<Index>(a.rows(), 64)) * element_size(GetParam());
       call(GABBRO_SDCZ(magma_, geqrf_m), 1 + ngpu % 2, a.rows(), a.cols(), A.data(), A.ld(), tau.data(),
            work(), a.cols());
       settings().memory_limit.reset();
     }
-    if (entry == Entry::kDealt) {
+    if (entry == QrEntry::kDealt) {
       Arguments x{.precision = GetParam(), .n = narrow(a.cols()), .lda = A.ld(), .ngpu = ngpu, .A = A.data()};
       const int block = call_for(GetParam(), GABBRO_SDCZ(magma_get_, geqrf_nb), a.rows(), a.cols());
       call_with_parts(x, narrow(a.rows()), {false, block}, [&](AnyPointer parts, int ld) {
@@ -65,7 +65,7 @@ class Qr : public QrChecks {
     return {lq ? conjugate_transpose(A.read()) : A.read(), tau.read()};
   }
 
-  void check(Entry entry, const Dense& a, const std::string& remark = "", int ngpu = 3) {
+  void check(QrEntry entry, const Dense& a, const std::string& remark = "", int ngpu = 3) {
     attempt(text("entry ", static_cast<int>(entry), ' ', Shape{a.rows(), a.cols()}, ' ', remark),
             [&] { require_qr(a, factor(entry, a, ngpu)); });
   }
@@ -110,12 +110,12 @@ class Qr : public QrChecks {
 GABBRO_IN_EACH_PRECISION(Qr);
 
 TEST_P(Qr, SmallBlocksThroughEveryEntry) {
-  for (const Entry entry : kEntries) {
+  for (const QrEntry entry : kEntries) {
     for (const Shape shape : {Shape{1, 1}, {1, 9}, {9, 1}, {kBlock, kBlock}, {13, 12}, {25, 60}, {100, 37}})
       check(entry, random(shape.rows, shape.cols));
   }
-  check(Entry::kOutOfCore, random(260, 300), "", 1);
-  check(Entry::kOutOfCore, random(300, 260), "", 2);
+  check(QrEntry::kOutOfCore, random(260, 300), "", 1);
+  check(QrEntry::kOutOfCore, random(300, 260), "", 2);
 }
 
 TEST_P(Qr, RealTable) {
@@ -123,21 +123,21 @@ TEST_P(Qr, RealTable) {
   for (const Shape shape :
        {Shape{17, 17}, {64, 64}, {65, 65}, {128, 128}, {129, 127}, {130, 257}, {1500, 70}})
     check(kEntries.at(pick(3)), random(shape.rows, shape.cols));
-  for (const Entry entry : kEntries) {
+  for (const QrEntry entry : kEntries) {
     for (const Shape shape : {Shape{1, 1}, {64, 9}, {50, 37}, {37, 50}})
       check(entry, random(shape.rows, shape.cols), "", 1);
   }
   for (const char* name : {"zero", "ones", "rands_ufl", "svd_arith_ofl"})
-    check(Entry::kNative, generate({name}, 40, 33), name);
-  if (runtime_test::on_cuda()) check(Entry::kDealt, random(700, 600));
+    check(QrEntry::kNative, generate({name}, 40, 33), name);
+  if (runtime_test::on_cuda()) check(QrEntry::kDealt, random(700, 600));
 }
 
 TEST_P(Qr, NoWaitIsMissingOnAnyNumberOfDevices) {
   for (const int ngpu : {1, 2, 4, 8}) {
     settings().queue_delays = ngpu;
-    check(Entry::kDealt, random(50, 61), text("ngpu=", ngpu), ngpu);
+    check(QrEntry::kDealt, random(50, 61), text("ngpu=", ngpu), ngpu);
   }
-  check(Entry::kHost, random(70, 61));
+  check(QrEntry::kHost, random(70, 61));
 }
 
 TEST_P(Qr, GivesLapacksSignsAndScalars) {
@@ -148,7 +148,7 @@ TEST_P(Qr, GivesLapacksSignsAndScalars) {
                            with_diagonal(Dense(40, 40), 2), only(Part::kUpper, dominant(40, 40))}) {
       attempt(text("block=", size), [&] {
         const Reflectors expected = lapack_qr(a);
-        const Reflectors found = factor(Entry::kGpu, a);
+        const Reflectors found = factor(QrEntry::kGpu, a);
         require_near("the factors", found.packed, expected.packed, frobenius_norm(expected.packed), 100);
         require_near("tau", found.tau, expected.tau, std::sqrt(a.cols()), 100);
       });
@@ -167,16 +167,16 @@ TEST_P(Qr, IsStableOnEveryKindOfMatrix) {
     for (const char* name : {"svd_geo", "svd_cluster0", "svd_cluster1"}) specs.push_back({name, cond});
   }
   for (const MatrixSpec& spec : specs) {
-    check(Entry::kNative, generate(spec, kRows, kCols), text(spec.name, ' ', spec.cond));
-    check(Entry::kNative, generate(spec, kRows, 32), text(spec.name, ' ', spec.cond));
+    check(QrEntry::kNative, generate(spec, kRows, kCols), text(spec.name, ' ', spec.cond));
+    check(QrEntry::kNative, generate(spec, kRows, 32), text(spec.name, ' ', spec.cond));
   }
   Dense a = random(kRows, kCols);
   for (Index i = 0; i < kRows; ++i) {
     a(i, 3) = a(i, kCols - 1) = 0;
     a(i, 40) = a(i, 37);
   }
-  check(Entry::kNative, a, "zero and repeated columns");
-  check(Entry::kNative, rounded(random(kRows, 5) * random(5, kCols)), "rank 5");
+  check(QrEntry::kNative, a, "zero and repeated columns");
+  check(QrEntry::kNative, rounded(random(kRows, 5) * random(5, kCols)), "rank 5");
 }
 
 TEST_P(Qr, SplitUpdatesKeepSinglePrecisionsAccuracy) {
@@ -184,14 +184,14 @@ TEST_P(Qr, SplitUpdatesKeepSinglePrecisionsAccuracy) {
   values.split_update_above = 0;
   override_tuning(values);
   for (const char* name : {"rand", "rands", "svd_geo"})
-    check(Entry::kNative, generate({name}, 230, 200), name);
+    check(QrEntry::kNative, generate({name}, 230, 200), name);
 }
 
 TEST_P(Qr, NanEndsInNan) {
   Dense a = random(30, 20);
   a(9, 7) = NAN;
   attempt("", [&] {
-    require_that(std::isnan(frobenius_norm(factor(Entry::kNative, a).packed)), "the factors are numbers");
+    require_that(std::isnan(frobenius_norm(factor(QrEntry::kNative, a).packed)), "the factors are numbers");
   });
 }
 
@@ -200,7 +200,7 @@ TEST_P(Qr, MultipliesByQFromEitherSide) {
     constexpr Index kOrder = 5 * kBlock + 1;  // Single precision then splits its products.
     for (const Index k : {Index{0}, Index{1}, 2 * kBlock + 1, kOrder}) {
       const Reflectors qr =
-          k == 0 ? Reflectors{Dense(kOrder, 0), Dense(0, 1)} : factor(Entry::kNative, random(kOrder, k));
+          k == 0 ? Reflectors{Dense(kOrder, 0), Dense(0, 1)} : factor(QrEntry::kNative, random(kOrder, k));
       for (int variant = 0; variant < 12; ++variant) {
         attempt(text("k=", k, " variant ", variant), [&] {
           const bool left = variant % 2 == 0;
@@ -234,7 +234,7 @@ TEST_P(Qr, GeneratesQ) {
     constexpr Index kRows = 31;
     for (const auto& [cols, k] : {std::pair<Index, Index>{1, 1}, {9, 0}, {20, 13}, {kRows, kRows}}) {
       const Reflectors qr =
-          k == 0 ? Reflectors{Dense(kRows, 0), Dense(0, 1)} : factor(Entry::kNative, random(kRows, k));
+          k == 0 ? Reflectors{Dense(kRows, 0), Dense(0, 1)} : factor(QrEntry::kNative, random(kRows, k));
       const Dense padded = tabulate(kRows, cols, [&, count = k](Index i, Index j) {
         return j < count && i > j ? qr.packed(i, j) : NAN;
       });
@@ -272,7 +272,7 @@ TEST_P(Qr, SolvesTallWideAndTransposedSystems) {
     attempt("geqrs", [&] {
       const Dense a = generate({"svd_arith", 4}, 40, 17);
       const Dense b = random(40, 3);
-      const Reflectors qr = factor(Entry::kGpu, a);
+      const Reflectors qr = factor(QrEntry::kGpu, a);
       GuardedMatrix A = on_device(qr.packed);
       GuardedMatrix tau = held(qr.tau, Place::kHost);
       GuardedMatrix B = on_device(b);
@@ -370,9 +370,9 @@ GABBRO_IN_EACH_PRECISION(KernelQrPanel);
 
 TEST_P(KernelQrPanel, FastAndSafe) {
   override_tuning(std::nullopt);
-  check(Entry::kNative, random(200, 165));
-  check(Entry::kNative, filled(70, 24, 1));
-  check(Entry::kNative, random(37, 24), "in one launch");
+  check(QrEntry::kNative, random(200, 165));
+  check(QrEntry::kNative, filled(70, 24, 1));
+  check(QrEntry::kNative, random(37, 24), "in one launch");
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace gabbro::testing {
 namespace {
 
-#define GABBRO_ORTHOGONAL(name) \
+#define GABBRO_PEER_ORTHOGONAL(name) \
   cusolverDnSor##name, cusolverDnDor##name, cusolverDnCun##name, cusolverDnZun##name
 
 void copy_bytes(void* to, const void* from, std::size_t bytes) {
@@ -204,10 +204,10 @@ class Cusolver final : public Peer {
     if (problem.factors())
       call(GABBRO_CUSOLVER(geqrf_bufferSize), a.rows, a.cols, a.data, a.ld, lengths.data());
     if (problem.solves())
-      call(GABBRO_ORTHOGONAL(mqr_bufferSize), CUBLAS_SIDE_LEFT, adjoint, b.rows, b.cols, k, a.data, a.ld, tau,
-           b.data, b.ld, &lengths[1]);
+      call(GABBRO_PEER_ORTHOGONAL(mqr_bufferSize), CUBLAS_SIDE_LEFT, adjoint, b.rows, b.cols, k, a.data, a.ld,
+           tau, b.data, b.ld, &lengths[1]);
     if (problem.steps == Steps::generate)
-      call(GABBRO_ORTHOGONAL(gqr_bufferSize), a.rows, k, k, a.data, a.ld, tau, &lengths[2]);
+      call(GABBRO_PEER_ORTHOGONAL(gqr_bufferSize), a.rows, k, k, a.data, a.ld, tau, &lengths[2]);
     const int length = std::ranges::max(lengths);
     const AnyPointer work = work_.reserve(static_cast<std::size_t>(length) * element_size(a.precision));
     int* const info = cleared_infos();
@@ -216,10 +216,10 @@ class Cusolver final : public Peer {
       if (problem.factors())
         call(GABBRO_CUSOLVER(geqrf), a.rows, a.cols, a.data, a.ld, tau, work, length, info);
       if (problem.solves())
-        call(GABBRO_ORTHOGONAL(mqr), CUBLAS_SIDE_LEFT, adjoint, b.rows, b.cols, k, a.data, a.ld, tau, b.data,
-             b.ld, work, length, info);
+        call(GABBRO_PEER_ORTHOGONAL(mqr), CUBLAS_SIDE_LEFT, adjoint, b.rows, b.cols, k, a.data, a.ld, tau,
+             b.data, b.ld, work, length, info);
       if (problem.steps == Steps::generate)
-        call(GABBRO_ORTHOGONAL(gqr), a.rows, k, k, a.data, a.ld, tau, work, length, info);
+        call(GABBRO_PEER_ORTHOGONAL(gqr), a.rows, k, k, a.data, a.ld, tau, work, length, info);
       if (problem.steps != Steps::both) return;
       alignas(16) Wide one;
       store({{&one}, a.precision, 1, 1}, 0, 0, {1, 0});
