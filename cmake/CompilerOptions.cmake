@@ -39,6 +39,7 @@ endfunction()
 function(gabbro_compile_in_batches target)
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD ON
+    UNITY_BUILD_BATCH_SIZE 20
     UNITY_BUILD_FILENAME_PREFIX UnifiedSource
     UNITY_BUILD_CODE_AFTER_INCLUDE "#undef GABBRO_INSTANTIATE")
 endfunction()

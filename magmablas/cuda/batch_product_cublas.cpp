@@ -51,7 +51,7 @@ void call_cublas(auto with_arrays, auto with_strides, cublasHandle_t handle, con
 
 }  // namespace
 
-#define GABBRO_CUBLAS(name) by_precision<T>(cublasS##name, cublasD##name, cublasC##name, cublasZ##name)
+#define GABBRO_TYPED_CUBLAS(name) by_precision<T>(cublasS##name, cublasD##name, cublasC##name, cublasZ##name)
 
 template <Scalar T>
 bool multiply_batch_in_cublas(Queue& queue, const BatchProduct<T>& product) {
@@ -61,10 +61,10 @@ bool multiply_batch_in_cublas(Queue& queue, const BatchProduct<T>& product) {
   const int k = product.k.largest;
   if (product.kind == ProductKind::kVector) {
     const bool plain = product.a.op == Transposition::kNone;
-    call_cublas<T>(GABBRO_CUBLAS(gemvBatched), GABBRO_CUBLAS(gemvStridedBatched), handle, product,
+    call_cublas<T>(GABBRO_TYPED_CUBLAS(gemvBatched), GABBRO_TYPED_CUBLAS(gemvStridedBatched), handle, product,
                    cublas(product.a.op), plain ? m : k, plain ? k : m);
   } else {
-    call_cublas<T>(GABBRO_CUBLAS(gemmBatched), GABBRO_CUBLAS(gemmStridedBatched), handle, product,
+    call_cublas<T>(GABBRO_TYPED_CUBLAS(gemmBatched), GABBRO_TYPED_CUBLAS(gemmStridedBatched), handle, product,
                    cublas(product.a.op), cublas(product.b.op), m, product.n.largest, k);
   }
   return true;

@@ -110,102 +110,101 @@ void herk(const BatchedCall::Entry& entry, magma_uplo_t uplo, magma_trans_t tran
 
 using namespace gabbro;
 using I = magma_int_t;
-using Q = magma_queue_t;
 
 // clang-format off
 #define GABBRO_DEFINE_TRSM(p, T) \
   void magmablas_##p##trsm_batched(magma_side_t side, magma_uplo_t uplo, magma_trans_t transA, magma_diag_t diag, \
-      I m, I n, T alpha, T** dA_array, I ldda, T** dB_array, I lddb, I batchCount, Q queue) { \
+      I m, I n, T alpha, T** dA_array, I ldda, T** dB_array, I lddb, I batchCount, magma_queue_t queue) { \
     trsm<T>(GABBRO_ENTRY(kBatched), side, uplo, transA, diag, m, n, alpha, {dA_array, ldda}, {dB_array, lddb}); } \
   void magmablas_##p##trsm_batched_strided(magma_side_t side, magma_uplo_t uplo, magma_trans_t transA, \
       magma_diag_t diag, I m, I n, T alpha, const T* dA, I ldda, int64_t strideA, T* dB, I lddb, int64_t strideB, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     trsm<T>(GABBRO_ENTRY(kStrided), side, uplo, transA, diag, m, n, alpha, {dA, ldda, strideA}, \
         {dB, lddb, strideB}); } \
   void magmablas_##p##trsm_vbatched(magma_side_t side, magma_uplo_t uplo, magma_trans_t transA, magma_diag_t diag, \
-      I* m, I* n, T alpha, T** dA_array, I* ldda, T** dB_array, I* lddb, I batchCount, Q queue) { \
+      I* m, I* n, T alpha, T** dA_array, I* ldda, T** dB_array, I* lddb, I batchCount, magma_queue_t queue) { \
     trsm<T>(GABBRO_ENTRY(kVbatched), side, uplo, transA, diag, m, n, alpha, {dA_array, ldda}, {dB_array, lddb}); } \
   void magmablas_##p##trsm_vbatched_max(magma_side_t side, magma_uplo_t uplo, magma_trans_t transA, \
       magma_diag_t diag, I max_m, I max_n, I* m, I* n, T alpha, T** dA_array, I* ldda, T** dB_array, I* lddb, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     trsm<T>(GABBRO_ENTRY(kVbatchedMax), side, uplo, transA, diag, {m, max_m}, {n, max_n}, alpha, {dA_array, ldda}, \
         {dB_array, lddb}); } \
   void magmablas_##p##trsm_vbatched_max_nocheck(magma_side_t side, magma_uplo_t uplo, magma_trans_t transA, \
       magma_diag_t diag, I max_m, I max_n, I* m, I* n, T alpha, T** dA_array, I* ldda, T** dB_array, I* lddb, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     trsm<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), side, uplo, transA, diag, {m, max_m}, {n, max_n}, alpha, \
         {dA_array, ldda}, {dB_array, lddb}); }
 
 #define GABBRO_DEFINE_GEMM(p, T) \
   void magmablas_##p##gemm_batched(magma_trans_t transA, magma_trans_t transB, I m, I n, I k, T alpha, \
       const T* const* dA_array, I ldda, const T* const* dB_array, I lddb, T beta, T** dC_array, I lddc, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     gemm<T>(GABBRO_ENTRY(kBatched), transA, transB, m, n, k, alpha, {dA_array, ldda}, {dB_array, lddb}, beta, \
         {dC_array, lddc}); } \
   void magma_##p##gemm_batched(magma_trans_t transA, magma_trans_t transB, I m, I n, I k, T alpha, \
       const T* const* dA_array, I ldda, const T* const* dB_array, I lddb, T beta, T** dC_array, I lddc, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     gemm<T>(GABBRO_ENTRY(kBatched), transA, transB, m, n, k, alpha, {dA_array, ldda}, {dB_array, lddb}, beta, \
         {dC_array, lddc}); } \
   void magmablas_##p##gemm_batched_strided(magma_trans_t transA, magma_trans_t transB, I m, I n, I k, T alpha, \
       const T* dA, I ldda, I strideA, const T* dB, I lddb, I strideB, T beta, T* dC, I lddc, I strideC, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     gemm<T>(GABBRO_ENTRY(kStrided), transA, transB, m, n, k, alpha, {dA, ldda, strideA}, {dB, lddb, strideB}, beta, \
         {dC, lddc, strideC}); } \
   void magmablas_##p##gemm_vbatched(magma_trans_t transA, magma_trans_t transB, I* m, I* n, I* k, T alpha, \
       const T* const* dA_array, I* ldda, const T* const* dB_array, I* lddb, T beta, T** dC_array, I* lddc, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     gemm<T>(GABBRO_ENTRY(kVbatched), transA, transB, m, n, k, alpha, {dA_array, ldda}, {dB_array, lddb}, beta, \
         {dC_array, lddc}); } \
   void magmablas_##p##gemm_vbatched_max(magma_trans_t transA, magma_trans_t transB, I* m, I* n, I* k, T alpha, \
       const T* const* dA_array, I* ldda, const T* const* dB_array, I* lddb, T beta, T** dC_array, I* lddc, I max_m, \
-      I max_n, I max_k, I batchCount, Q queue) { \
+      I max_n, I max_k, I batchCount, magma_queue_t queue) { \
     gemm<T>(GABBRO_ENTRY(kVbatchedMax), transA, transB, {m, max_m}, {n, max_n}, {k, max_k}, alpha, {dA_array, ldda}, \
         {dB_array, lddb}, beta, {dC_array, lddc}); } \
   void magmablas_##p##gemm_vbatched_max_nocheck(magma_trans_t transA, magma_trans_t transB, I* m, I* n, I* k, \
       T alpha, const T* const* dA_array, I* ldda, const T* const* dB_array, I* lddb, T beta, T** dC_array, I* lddc, \
-      I max_m, I max_n, I max_k, I batchCount, Q queue) { \
+      I max_m, I max_n, I max_k, I batchCount, magma_queue_t queue) { \
     gemm<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), transA, transB, {m, max_m}, {n, max_n}, {k, max_k}, alpha, \
         {dA_array, ldda}, {dB_array, lddb}, beta, {dC_array, lddc}); }
 
 #define GABBRO_DEFINE_GEMV(p, T) \
   void magmablas_##p##gemv_batched(magma_trans_t trans, I m, I n, T alpha, const T* const* dA_array, I ldda, \
-      const T* const* dx_array, I incx, T beta, T** dy_array, I incy, I batchCount, Q queue) { \
+      const T* const* dx_array, I incx, T beta, T** dy_array, I incy, I batchCount, magma_queue_t queue) { \
     gemv<T>(GABBRO_ENTRY(kBatched), trans, m, n, alpha, {dA_array, ldda}, {dx_array, incx}, beta, \
         {dy_array, incy}); } \
   void magmablas_##p##gemv_batched_strided(magma_trans_t trans, I m, I n, T alpha, const T* dA, I ldda, I strideA, \
-      const T* dx, I incx, I stridex, T beta, T* dy, I incy, I stridey, I batchCount, Q queue) { \
+      const T* dx, I incx, I stridex, T beta, T* dy, I incy, I stridey, I batchCount, magma_queue_t queue) { \
     gemv<T>(GABBRO_ENTRY(kStrided), trans, m, n, alpha, {dA, ldda, strideA}, {dx, incx, stridex}, beta, \
         {dy, incy, stridey}); } \
   void magmablas_##p##gemv_vbatched(magma_trans_t trans, I* m, I* n, T alpha, T** dA_array, I* ldda, T** dx_array, \
-      I* incx, T beta, T** dy_array, I* incy, I batchCount, Q queue) { \
+      I* incx, T beta, T** dy_array, I* incy, I batchCount, magma_queue_t queue) { \
     gemv<T>(GABBRO_ENTRY(kVbatched), trans, m, n, alpha, {dA_array, ldda}, {dx_array, incx}, beta, \
         {dy_array, incy}); } \
   void magmablas_##p##gemv_vbatched_max(magma_trans_t trans, I* m, I* n, T alpha, T** dA_array, I* ldda, \
-      T** dx_array, I* incx, T beta, T** dy_array, I* incy, I batchCount, I max_m, I max_n, Q queue) { \
+      T** dx_array, I* incx, T beta, T** dy_array, I* incy, I batchCount, I max_m, I max_n, magma_queue_t queue) { \
     gemv<T>(GABBRO_ENTRY(kVbatchedMax), trans, {m, max_m}, {n, max_n}, alpha, {dA_array, ldda}, {dx_array, incx}, \
         beta, {dy_array, incy}); } \
   void magmablas_##p##gemv_vbatched_max_nocheck(magma_trans_t trans, I* m, I* n, T alpha, T** dA_array, I* ldda, \
-      T** dx_array, I* incx, T beta, T** dy_array, I* incy, I batchCount, I max_m, I max_n, Q queue) { \
+      T** dx_array, I* incx, T beta, T** dy_array, I* incy, I batchCount, I max_m, I max_n, magma_queue_t queue) { \
     gemv<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), trans, {m, max_m}, {n, max_n}, alpha, {dA_array, ldda}, \
         {dx_array, incx}, beta, {dy_array, incy}); }
 
 #define GABBRO_DEFINE_HERK(name, T, R) \
   void magmablas_##name##_batched(magma_uplo_t uplo, magma_trans_t trans, I n, I k, R alpha, \
-      const T* const* dA_array, I ldda, R beta, T** dC_array, I lddc, I batchCount, Q queue) { \
+      const T* const* dA_array, I ldda, R beta, T** dC_array, I lddc, I batchCount, magma_queue_t queue) { \
     herk<T>(GABBRO_ENTRY(kBatched), uplo, trans, n, k, alpha, {dA_array, ldda}, beta, {dC_array, lddc}); } \
   void magma_##name##_batched(magma_uplo_t uplo, magma_trans_t trans, I n, I k, R alpha, const T* const* dA_array, \
-      I ldda, R beta, T** dC_array, I lddc, I batchCount, Q queue) { \
+      I ldda, R beta, T** dC_array, I lddc, I batchCount, magma_queue_t queue) { \
     herk<T>(GABBRO_ENTRY(kBatched), uplo, trans, n, k, alpha, {dA_array, ldda}, beta, {dC_array, lddc}); } \
   void magmablas_##name##_vbatched(magma_uplo_t uplo, magma_trans_t trans, I* n, I* k, R alpha, \
-      const T* const* dA_array, I* ldda, R beta, T** dC_array, I* lddc, I batchCount, Q queue) { \
+      const T* const* dA_array, I* ldda, R beta, T** dC_array, I* lddc, I batchCount, magma_queue_t queue) { \
     herk<T>(GABBRO_ENTRY(kVbatched), uplo, trans, n, k, alpha, {dA_array, ldda}, beta, {dC_array, lddc}); } \
   void magmablas_##name##_vbatched_max(magma_uplo_t uplo, magma_trans_t trans, I* n, I* k, R alpha, \
-      const T* const* dA_array, I* ldda, R beta, T** dC_array, I* lddc, I batchCount, I max_n, I max_k, Q queue) { \
+      const T* const* dA_array, I* ldda, R beta, T** dC_array, I* lddc, I batchCount, I max_n, I max_k, magma_queue_t queue) { \
     herk<T>(GABBRO_ENTRY(kVbatchedMax), uplo, trans, {n, max_n}, {k, max_k}, alpha, {dA_array, ldda}, beta, \
         {dC_array, lddc}); } \
   void magmablas_##name##_vbatched_max_nocheck(magma_uplo_t uplo, magma_trans_t trans, I* n, I* k, R alpha, \
-      const T* const* dA_array, I* ldda, R beta, T** dC_array, I* lddc, I batchCount, I max_n, I max_k, Q queue) { \
+      const T* const* dA_array, I* ldda, R beta, T** dC_array, I* lddc, I batchCount, I max_n, I max_k, magma_queue_t queue) { \
     herk<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), uplo, trans, {n, max_n}, {k, max_k}, alpha, {dA_array, ldda}, beta, \
         {dC_array, lddc}); }
 // clang-format on

@@ -58,49 +58,48 @@ magma_int_t posv(const BatchedCall::Entry& entry, magma_uplo_t uplo, SizeArgumen
 
 using namespace gabbro;
 using I = magma_int_t;
-using Q = magma_queue_t;
 
 // clang-format off
 #define GABBRO_DEFINE_POTRF(p, T) \
-  I magma_##p##potrf_batched(magma_uplo_t uplo, I n, T** dA_array, I ldda, I* info_array, I batchCount, Q queue) { \
+  I magma_##p##potrf_batched(magma_uplo_t uplo, I n, T** dA_array, I ldda, I* info_array, I batchCount, magma_queue_t queue) { \
     return potrf<T>(GABBRO_ENTRY(kBatched), uplo, n, {dA_array, ldda}, info_array); } \
   I magma_##p##potrf_batched_strided(magma_uplo_t uplo, I n, T* dA, I ldda, int64_t strideA, I* info_array, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     return potrf<T>(GABBRO_ENTRY(kStrided), uplo, n, {dA, ldda, strideA}, info_array); } \
   I magma_##p##potrf_vbatched(magma_uplo_t uplo, I* n, T** dA_array, I* ldda, I* info_array, I batchCount, \
-      Q queue) { \
+      magma_queue_t queue) { \
     return potrf<T>(GABBRO_ENTRY(kVbatched), uplo, n, {dA_array, ldda}, info_array); } \
   I magma_##p##potrf_vbatched_max_nocheck(magma_uplo_t uplo, I* n, T** dA_array, I* ldda, I* info_array, \
-      I batchCount, I max_n, Q queue) { \
+      I batchCount, I max_n, magma_queue_t queue) { \
     return potrf<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), uplo, {n, max_n}, {dA_array, ldda}, info_array); }
 
 #define GABBRO_DEFINE_POTRS(p, T) \
   I magma_##p##potrs_batched(magma_uplo_t uplo, I n, I nrhs, T** dA_array, I ldda, T** dB_array, I lddb, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     return potrs<T>(GABBRO_ENTRY(kBatched), uplo, n, nrhs, {dA_array, ldda}, {dB_array, lddb}); } \
   I magma_##p##potrs_batched_strided(magma_uplo_t uplo, I n, I nrhs, const T* dA, I ldda, int64_t strideA, T* dB, \
-      I lddb, int64_t strideB, I batchCount, Q queue) { \
+      I lddb, int64_t strideB, I batchCount, magma_queue_t queue) { \
     return potrs<T>(GABBRO_ENTRY(kStrided), uplo, n, nrhs, {dA, ldda, strideA}, {dB, lddb, strideB}); } \
   I magma_##p##potrs_vbatched(magma_uplo_t uplo, I* n, I* nrhs, T** dA_array, I* ldda, T** dB_array, I* lddb, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     return potrs<T>(GABBRO_ENTRY(kVbatched), uplo, n, nrhs, {dA_array, ldda}, {dB_array, lddb}); } \
   I magma_##p##potrs_vbatched_max_nocheck(magma_uplo_t uplo, I* n, I* nrhs, T** dA_array, I* ldda, T** dB_array, \
-      I* lddb, I batchCount, I max_n, I max_nrhs, Q queue) { \
+      I* lddb, I batchCount, I max_n, I max_nrhs, magma_queue_t queue) { \
     return potrs<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), uplo, {n, max_n}, {nrhs, max_nrhs}, {dA_array, ldda}, \
         {dB_array, lddb}); }
 
 #define GABBRO_DEFINE_POSV(p, T) \
   I magma_##p##posv_batched(magma_uplo_t uplo, I n, I nrhs, T** dA_array, I ldda, T** dB_array, I lddb, \
-      I* info_array, I batchCount, Q queue) { \
+      I* info_array, I batchCount, magma_queue_t queue) { \
     return posv<T>(GABBRO_ENTRY(kBatched), uplo, n, nrhs, {dA_array, ldda}, {dB_array, lddb}, info_array); } \
   I magma_##p##posv_batched_strided(magma_uplo_t uplo, I n, I nrhs, T* dA, I ldda, int64_t strideA, T* dB, I lddb, \
-      int64_t strideB, I* info_array, I batchCount, Q queue) { \
+      int64_t strideB, I* info_array, I batchCount, magma_queue_t queue) { \
     return posv<T>(GABBRO_ENTRY(kStrided), uplo, n, nrhs, {dA, ldda, strideA}, {dB, lddb, strideB}, info_array); } \
   I magma_##p##posv_vbatched(magma_uplo_t uplo, I* n, I* nrhs, T** dA_array, I* ldda, T** dB_array, I* lddb, \
-      I* info_array, I batchCount, Q queue) { \
+      I* info_array, I batchCount, magma_queue_t queue) { \
     return posv<T>(GABBRO_ENTRY(kVbatched), uplo, n, nrhs, {dA_array, ldda}, {dB_array, lddb}, info_array); } \
   I magma_##p##posv_vbatched_max_nocheck(magma_uplo_t uplo, I* n, I* nrhs, T** dA_array, I* ldda, T** dB_array, \
-      I* lddb, I* info_array, I batchCount, I max_n, I max_nrhs, Q queue) { \
+      I* lddb, I* info_array, I batchCount, I max_n, I max_nrhs, magma_queue_t queue) { \
     return posv<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), uplo, {n, max_n}, {nrhs, max_nrhs}, {dA_array, ldda}, \
         {dB_array, lddb}, info_array); }
 // clang-format on

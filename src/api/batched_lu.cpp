@@ -82,82 +82,81 @@ magma_int_t getri(const BatchedCall::Entry& entry, SizeArgument n, MatrixArgumen
 
 using namespace gabbro;
 using I = magma_int_t;
-using Q = magma_queue_t;
 
 // clang-format off
 #define GABBRO_DEFINE_GETRF(p, T) \
-  I magma_##p##getrf_batched(I m, I n, T** dA_array, I ldda, I** ipiv_array, I* info_array, I batchCount, Q queue) { \
+  I magma_##p##getrf_batched(I m, I n, T** dA_array, I ldda, I** ipiv_array, I* info_array, I batchCount, magma_queue_t queue) { \
     return getrf<T>(GABBRO_ENTRY(kBatched), m, n, {dA_array, ldda}, ipiv_array, info_array); } \
-  I magma_##p##getrf_nopiv_batched(I m, I n, T** dA_array, I ldda, I* info_array, I batchCount, Q queue) { \
+  I magma_##p##getrf_nopiv_batched(I m, I n, T** dA_array, I ldda, I* info_array, I batchCount, magma_queue_t queue) { \
     return getrf<T>(GABBRO_ENTRY(kBatched), m, n, {dA_array, ldda}, {}, info_array); } \
   I magma_##p##getrf_batched_strided(I m, I n, T* dA, I ldda, int64_t strideA, I* dipiv, int64_t stride_ipiv, \
-      I* info_array, I batchCount, Q queue) { \
+      I* info_array, I batchCount, magma_queue_t queue) { \
     return getrf<T>(GABBRO_ENTRY(kStrided), m, n, {dA, ldda, strideA}, {dipiv, stride_ipiv}, info_array); } \
   I magma_##p##getrf_nopiv_batched_strided(I m, I n, T* dA, I ldda, int64_t strideA, I* info_array, I batchCount, \
-      Q queue) { \
+      magma_queue_t queue) { \
     return getrf<T>(GABBRO_ENTRY(kStrided), m, n, {dA, ldda, strideA}, {}, info_array); } \
   I magma_##p##getrf_vbatched(I* m, I* n, T** dA_array, I* ldda, I** ipiv_array, I* info_array, I batchCount, \
-      Q queue) { \
+      magma_queue_t queue) { \
     return getrf<T>(GABBRO_ENTRY(kVbatched), m, n, {dA_array, ldda}, ipiv_array, info_array); } \
-  I magma_##p##getrf_nopiv_vbatched(I* m, I* n, T** dA_array, I* ldda, I* info_array, I batchCount, Q queue) { \
+  I magma_##p##getrf_nopiv_vbatched(I* m, I* n, T** dA_array, I* ldda, I* info_array, I batchCount, magma_queue_t queue) { \
     return getrf<T>(GABBRO_ENTRY(kVbatched), m, n, {dA_array, ldda}, {}, info_array); } \
   I magma_##p##getrf_vbatched_max_nocheck_work(I* m, I* n, I max_m, I max_n, I /*max_minmn*/, I /*max_mxn*/, \
       T** dA_array, I* ldda, I** ipiv_array, I* info_array, void* /*device_work*/, I* lwork, I batchCount, \
-      Q queue) { \
+      magma_queue_t queue) { \
     if (answer_query(lwork)) return MAGMA_SUCCESS; \
     return getrf<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), {m, max_m}, {n, max_n}, {dA_array, ldda}, ipiv_array, \
         info_array); }
 
 #define GABBRO_DEFINE_GETRS(p, T) \
   I magma_##p##getrs_batched(magma_trans_t trans, I n, I nrhs, T** dA_array, I ldda, I** ipiv_array, T** dB_array, \
-      I lddb, I batchCount, Q queue) { \
+      I lddb, I batchCount, magma_queue_t queue) { \
     return getrs<T>(GABBRO_ENTRY(kBatched), trans, n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb}); } \
   I magma_##p##getrs_nopiv_batched(magma_trans_t trans, I n, I nrhs, T** dA_array, I ldda, T** dB_array, I lddb, \
-      I* /*info_array*/, I batchCount, Q queue) { \
+      I* /*info_array*/, I batchCount, magma_queue_t queue) { \
     return getrs<T>(GABBRO_ENTRY(kBatched), trans, n, nrhs, {dA_array, ldda}, {}, {dB_array, lddb}); } \
   I magma_##p##getrs_batched_strided(magma_trans_t trans, I n, I nrhs, const T* dA, I ldda, int64_t strideA, \
-      const I* dipiv, int64_t stride_ipiv, T* dB, I lddb, int64_t strideB, I batchCount, Q queue) { \
+      const I* dipiv, int64_t stride_ipiv, T* dB, I lddb, int64_t strideB, I batchCount, magma_queue_t queue) { \
     return getrs<T>(GABBRO_ENTRY(kStrided), trans, n, nrhs, {dA, ldda, strideA}, {dipiv, stride_ipiv}, \
         {dB, lddb, strideB}); } \
   I magma_##p##getrs_nopiv_batched_strided(magma_trans_t trans, I n, I nrhs, const T* dA, I ldda, int64_t strideA, \
-      T* dB, I lddb, int64_t strideB, I batchCount, Q queue) { \
+      T* dB, I lddb, int64_t strideB, I batchCount, magma_queue_t queue) { \
     return getrs<T>(GABBRO_ENTRY(kStrided), trans, n, nrhs, {dA, ldda, strideA}, {}, {dB, lddb, strideB}); } \
   I magma_##p##getrs_vbatched(magma_trans_t trans, I* n, I* nrhs, T** dA_array, I* ldda, I** ipiv_array, \
-      T** dB_array, I* lddb, I batchCount, Q queue) { \
+      T** dB_array, I* lddb, I batchCount, magma_queue_t queue) { \
     return getrs<T>(GABBRO_ENTRY(kVbatched), trans, n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb}); } \
   I magma_##p##getrs_vbatched_max_nocheck(magma_trans_t trans, I* n, I* nrhs, T** dA_array, I* ldda, I** ipiv_array, \
-      T** dB_array, I* lddb, I batchCount, I max_n, I max_nrhs, Q queue) { \
+      T** dB_array, I* lddb, I batchCount, I max_n, I max_nrhs, magma_queue_t queue) { \
     return getrs<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), trans, {n, max_n}, {nrhs, max_nrhs}, {dA_array, ldda}, \
         ipiv_array, {dB_array, lddb}); }
 
 #define GABBRO_DEFINE_GESV(p, T) \
   I magma_##p##gesv_batched(I n, I nrhs, T** dA_array, I ldda, I** ipiv_array, T** dB_array, I lddb, I* info_array, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     return gesv<T>(GABBRO_ENTRY(kBatched), n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb}, info_array); } \
   I magma_##p##gesv_nopiv_batched(I n, I nrhs, T** dA_array, I ldda, T** dB_array, I lddb, I* info_array, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     return gesv<T>(GABBRO_ENTRY(kBatched), n, nrhs, {dA_array, ldda}, {}, {dB_array, lddb}, info_array); } \
   I magma_##p##gesv_batched_strided(I n, I nrhs, T* dA, I ldda, int64_t strideA, I* dipiv, int64_t stride_ipiv, \
-      T* dB, I lddb, int64_t strideB, I* info_array, I batchCount, Q queue) { \
+      T* dB, I lddb, int64_t strideB, I* info_array, I batchCount, magma_queue_t queue) { \
     return gesv<T>(GABBRO_ENTRY(kStrided), n, nrhs, {dA, ldda, strideA}, {dipiv, stride_ipiv}, {dB, lddb, strideB}, \
         info_array); } \
   I magma_##p##gesv_nopiv_batched_strided(I n, I nrhs, T* dA, I ldda, int64_t strideA, T* dB, I lddb, \
-      int64_t strideB, I* info_array, I batchCount, Q queue) { \
+      int64_t strideB, I* info_array, I batchCount, magma_queue_t queue) { \
     return gesv<T>(GABBRO_ENTRY(kStrided), n, nrhs, {dA, ldda, strideA}, {}, {dB, lddb, strideB}, info_array); } \
   I magma_##p##gesv_vbatched(I* n, I* nrhs, T** dA_array, I* ldda, I** ipiv_array, T** dB_array, I* lddb, \
-      I* info_array, I batchCount, Q queue) { \
+      I* info_array, I batchCount, magma_queue_t queue) { \
     return gesv<T>(GABBRO_ENTRY(kVbatched), n, nrhs, {dA_array, ldda}, ipiv_array, {dB_array, lddb}, info_array); } \
   I magma_##p##gesv_vbatched_max_nocheck(I* n, I* nrhs, T** dA_array, I* ldda, I** ipiv_array, T** dB_array, \
-      I* lddb, I* info_array, I batchCount, I max_n, I max_nrhs, Q queue) { \
+      I* lddb, I* info_array, I batchCount, I max_n, I max_nrhs, magma_queue_t queue) { \
     return gesv<T>(GABBRO_ENTRY(kVbatchedMaxNocheck), {n, max_n}, {nrhs, max_nrhs}, {dA_array, ldda}, ipiv_array, \
         {dB_array, lddb}, info_array); }
 
 #define GABBRO_DEFINE_GETRI(p, T) \
   I magma_##p##getri_outofplace_batched(I n, T** dA_array, I ldda, I** ipiv_array, T** dinvA_array, I lddia, \
-      I* info_array, I batchCount, Q queue) { \
+      I* info_array, I batchCount, magma_queue_t queue) { \
     return getri<T>(GABBRO_ENTRY(kBatched), n, {dA_array, ldda}, ipiv_array, {dinvA_array, lddia}, info_array); } \
   I magma_##p##getri_outofplace_batched_strided(I n, const T* dA, I ldda, int64_t strideA, const I* dipiv, \
-      int64_t stride_ipiv, T* dinvA, I lddia, int64_t stride_invA, I* info_array, I batchCount, Q queue) { \
+      int64_t stride_ipiv, T* dinvA, I lddia, int64_t stride_invA, I* info_array, I batchCount, magma_queue_t queue) { \
     return getri<T>(GABBRO_ENTRY(kStrided), n, {dA, ldda, strideA}, {dipiv, stride_ipiv}, \
         {dinvA, lddia, stride_invA}, info_array); }
 // clang-format on

@@ -86,36 +86,35 @@ magma_int_t gtsv(const BatchedCall::Entry& entry, SizeArgument n, SizeArgument n
 
 using namespace gabbro;
 using I = magma_int_t;
-using Q = magma_queue_t;
 
 // clang-format off
 #define GABBRO_DEFINE_QR(p, pun, T) \
-  I magma_##p##geqrf_batched(I m, I n, T** dA_array, I ldda, T** dtau_array, I* info_array, I batchCount, Q queue) { \
+  I magma_##p##geqrf_batched(I m, I n, T** dA_array, I ldda, T** dtau_array, I* info_array, I batchCount, magma_queue_t queue) { \
     return geqrf<T>(GABBRO_ENTRY(kBatched), m, n, {dA_array, ldda}, {dtau_array}, info_array); } \
   I magma_##p##geqrf_batched_strided(I m, I n, T* dA, I ldda, int64_t strideA, T* dtau, int64_t stride_tau, \
-      I* info_array, I batchCount, Q queue) { \
+      I* info_array, I batchCount, magma_queue_t queue) { \
     return geqrf<T>(GABBRO_ENTRY(kStrided), m, n, {dA, ldda, strideA}, {nullptr, dtau, stride_tau}, info_array); } \
-  I magma_##pun##gqr_batched(I m, I n, I k, T** dA_array, I ldda, T** dtau_array, I batchCount, Q queue) { \
+  I magma_##pun##gqr_batched(I m, I n, I k, T** dA_array, I ldda, T** dtau_array, I batchCount, magma_queue_t queue) { \
     return ungqr<T>(GABBRO_ENTRY(kBatched), m, n, k, {dA_array, ldda}, {dtau_array}); } \
   I magma_##pun##gqr_batched_strided(I m, I n, I k, T* dA, I ldda, int64_t strideA, const T* dtau, \
-      int64_t stride_tau, I batchCount, Q queue) { \
+      int64_t stride_tau, I batchCount, magma_queue_t queue) { \
     return ungqr<T>(GABBRO_ENTRY(kStrided), m, n, k, {dA, ldda, strideA}, \
         {nullptr, const_cast<T*>(dtau), stride_tau}); } \
   I magma_##p##gels_batched(magma_trans_t trans, I m, I n, I nrhs, T** dA_array, I ldda, T** dB_array, I lddb, \
-      I* info_array, I batchCount, Q queue) { \
+      I* info_array, I batchCount, magma_queue_t queue) { \
     return gels<T>(GABBRO_ENTRY(kBatched), trans, m, n, nrhs, {dA_array, ldda}, {dB_array, lddb}, info_array); } \
   I magma_##p##gels_batched_strided(magma_trans_t trans, I m, I n, I nrhs, T* dA, I ldda, int64_t strideA, T* dB, \
-      I lddb, int64_t strideB, I* info_array, I batchCount, Q queue) { \
+      I lddb, int64_t strideB, I* info_array, I batchCount, magma_queue_t queue) { \
     return gels<T>(GABBRO_ENTRY(kStrided), trans, m, n, nrhs, {dA, ldda, strideA}, {dB, lddb, strideB}, \
         info_array); }
 
 #define GABBRO_DEFINE_GTSV(p, T) \
   I magma_##p##gtsv_batched(I n, I nrhs, T** dl_array, T** d_array, T** du_array, T** dB_array, I lddb, \
-      I* info_array, I batchCount, Q queue) { \
+      I* info_array, I batchCount, magma_queue_t queue) { \
     return gtsv<T>(GABBRO_ENTRY(kBatched), n, nrhs, {dl_array}, {d_array}, {du_array}, {dB_array, lddb}, \
         info_array); } \
   I magma_##p##gtsv_batched_strided(I n, I nrhs, T* dl, T* d, T* du, int64_t strideA, T* dB, I lddb, \
-      int64_t strideB, I* info_array, I batchCount, Q queue) { \
+      int64_t strideB, I* info_array, I batchCount, magma_queue_t queue) { \
     return gtsv<T>(GABBRO_ENTRY(kStrided), n, nrhs, {nullptr, dl, strideA}, {nullptr, d, strideA}, \
         {nullptr, du, strideA}, {dB, lddb, strideB}, info_array); }
 // clang-format on

@@ -94,33 +94,32 @@ magma_int_t gesvd(const BatchedCall::Entry& entry, magma_vec_t jobu, magma_vec_t
 
 using namespace gabbro;
 using I = magma_int_t;
-using Q = magma_queue_t;
 
 // clang-format off
 #define GABBRO_DEFINE_SPECTRA(p, he, T, R) \
   I magma_##p##he##ev_batched(magma_vec_t jobz, magma_uplo_t uplo, I n, T** dA_array, I ldda, R** dW_array, \
-      I* info_array, I batchCount, Q queue) { \
+      I* info_array, I batchCount, magma_queue_t queue) { \
     return heev<T>(GABBRO_ENTRY(kBatched), jobz, uplo, n, {dA_array, ldda}, {dW_array}, info_array); } \
   I magma_##p##he##ev_batched_strided(magma_vec_t jobz, magma_uplo_t uplo, I n, T* dA, I ldda, int64_t strideA, \
-      R* dW, int64_t strideW, I* info_array, I batchCount, Q queue) { \
+      R* dW, int64_t strideW, I* info_array, I batchCount, magma_queue_t queue) { \
     return heev<T>(GABBRO_ENTRY(kStrided), jobz, uplo, n, {dA, ldda, strideA}, {nullptr, dW, strideW}, \
         info_array); } \
   I magma_##p##he##gv_batched(I itype, magma_vec_t jobz, magma_uplo_t uplo, I n, T** dA_array, I ldda, T** dB_array, \
-      I lddb, R** dW_array, I* info_array, I batchCount, Q queue) { \
+      I lddb, R** dW_array, I* info_array, I batchCount, magma_queue_t queue) { \
     return hegv<T>(GABBRO_ENTRY(kBatched), itype, jobz, uplo, n, {dA_array, ldda}, {dB_array, lddb}, {dW_array}, \
         info_array); } \
   I magma_##p##he##gv_batched_strided(I itype, magma_vec_t jobz, magma_uplo_t uplo, I n, T* dA, I ldda, \
       int64_t strideA, T* dB, I lddb, int64_t strideB, R* dW, int64_t strideW, I* info_array, I batchCount, \
-      Q queue) { \
+      magma_queue_t queue) { \
     return hegv<T>(GABBRO_ENTRY(kStrided), itype, jobz, uplo, n, {dA, ldda, strideA}, {dB, lddb, strideB}, \
         {nullptr, dW, strideW}, info_array); } \
   I magma_##p##gesvd_batched(magma_vec_t jobu, magma_vec_t jobvt, I m, I n, T** dA_array, I ldda, R** dS_array, \
-      T** dU_array, I lddu, T** dVT_array, I lddvt, I* info_array, I batchCount, Q queue) { \
+      T** dU_array, I lddu, T** dVT_array, I lddvt, I* info_array, I batchCount, magma_queue_t queue) { \
     return gesvd<T>(GABBRO_ENTRY(kBatched), jobu, jobvt, m, n, {dA_array, ldda}, {dS_array}, {dU_array, lddu}, \
         {dVT_array, lddvt}, info_array); } \
   I magma_##p##gesvd_batched_strided(magma_vec_t jobu, magma_vec_t jobvt, I m, I n, T* dA, I ldda, int64_t strideA, \
       R* dS, int64_t strideS, T* dU, I lddu, int64_t strideU, T* dVT, I lddvt, int64_t strideVT, I* info_array, \
-      I batchCount, Q queue) { \
+      I batchCount, magma_queue_t queue) { \
     return gesvd<T>(GABBRO_ENTRY(kStrided), jobu, jobvt, m, n, {dA, ldda, strideA}, {nullptr, dS, strideS}, \
         {dU, lddu, strideU}, {dVT, lddvt, strideVT}, info_array); }
 // clang-format on

@@ -8,10 +8,10 @@ namespace gabbro {
 namespace {
 
 /// The caller's pivot array; none for the routines that do not pivot.
-using Pivots = std::optional<magma_int_t*>;
-constexpr Pivots kNoPivots = std::nullopt;
+using OptionalPivots = std::optional<magma_int_t*>;
+constexpr OptionalPivots kNoPivots = std::nullopt;
 
-std::span<magma_int_t> first(Pivots pivots, Index count) {
+std::span<magma_int_t> first(OptionalPivots pivots, Index count) {
   return pivots ? std::span(*pivots, static_cast<std::size_t>(count)) : std::span<magma_int_t>();
 }
 
@@ -23,14 +23,14 @@ void check_getrf(MatrixView<T> A) {
 }
 
 template <class T>
-void factor(SolverCall& call, MatrixView<T> dA, Pivots pivots, const FactorOptions& options,
+void factor(SolverCall& call, MatrixView<T> dA, OptionalPivots pivots, const FactorOptions& options,
             const std::optional<WorkArguments>& work = {}) {
   if (!call.start(dA.rows(), dA.cols(), work)) return;
   call.report(factor_lu(call.context(), dA, first(pivots, std::min(dA.rows(), dA.cols())), options));
 }
 
 template <class T>
-magma_int_t getrf(const char* routine, MatrixView<T> A, Pivots pivots, magma_int_t* info,
+magma_int_t getrf(const char* routine, MatrixView<T> A, OptionalPivots pivots, magma_int_t* info,
                   std::optional<Index> ngpu = {}) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     check_getrf(A);
@@ -41,7 +41,7 @@ magma_int_t getrf(const char* routine, MatrixView<T> A, Pivots pivots, magma_int
 }
 
 template <class T>
-magma_int_t getrf_gpu(const char* routine, MatrixView<T> dA, Pivots pivots, PanelPlace panels,
+magma_int_t getrf_gpu(const char* routine, MatrixView<T> dA, OptionalPivots pivots, PanelPlace panels,
                       magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     check_getrf(dA);
@@ -50,8 +50,8 @@ magma_int_t getrf_gpu(const char* routine, MatrixView<T> dA, Pivots pivots, Pane
 }
 
 template <class T>
-magma_int_t getrf_expert(const char* routine, MatrixView<T> dA, Pivots pivots, magma_mode_t mode, Index nb,
-                         Index recnb, std::optional<WorkArguments> work, magma_int_t* info) {
+magma_int_t getrf_expert(const char* routine, MatrixView<T> dA, OptionalPivots pivots, magma_mode_t mode,
+                         Index nb, Index recnb, std::optional<WorkArguments> work, magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     check_getrf(dA);
     const PanelPlace panels = require_mode(7, mode);
@@ -62,7 +62,7 @@ magma_int_t getrf_expert(const char* routine, MatrixView<T> dA, Pivots pivots, m
   });
 }
 
-magma_int_t getrf_half(const char* routine, MatrixView<float> dA, Pivots pivots, magma_int_t* info,
+magma_int_t getrf_half(const char* routine, MatrixView<float> dA, OptionalPivots pivots, magma_int_t* info,
                        magma_mp_type_t tensor_cores = Magma_MP_ENABLE_TC_MATH,
                        magma_mp_type_t product = Magma_MP_HGEMM) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
@@ -79,8 +79,8 @@ magma_int_t getrf_half(const char* routine, MatrixView<float> dA, Pivots pivots,
 }
 
 template <class T>
-magma_int_t getrs(const char* routine, magma_trans_t trans, MatrixView<T> dA, Pivots pivots, MatrixView<T> dB,
-                  magma_int_t* info, magma_mode_t mode = MagmaNative,
+magma_int_t getrs(const char* routine, magma_trans_t trans, MatrixView<T> dA, OptionalPivots pivots,
+                  MatrixView<T> dB, magma_int_t* info, magma_mode_t mode = MagmaNative,
                   std::optional<WorkArguments> work = {}) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     const Index n = dA.rows();
@@ -98,7 +98,7 @@ magma_int_t getrs(const char* routine, magma_trans_t trans, MatrixView<T> dA, Pi
 }
 
 template <class T>
-void check_gesv(MatrixView<T> A, Pivots pivots, MatrixView<T> B) {
+void check_gesv(MatrixView<T> A, OptionalPivots pivots, MatrixView<T> B) {
   require_size(1, "n", A.rows());
   require_size(2, "nrhs", B.cols());
   require_leading_dimension(4, "lda", A.ld(), A.rows());
@@ -106,7 +106,8 @@ void check_gesv(MatrixView<T> A, Pivots pivots, MatrixView<T> B) {
 }
 
 template <class T>
-magma_int_t gesv(const char* routine, MatrixView<T> A, Pivots pivots, MatrixView<T> B, magma_int_t* info) {
+magma_int_t gesv(const char* routine, MatrixView<T> A, OptionalPivots pivots, MatrixView<T> B,
+                 magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     check_gesv(A, pivots, B);
     run_in_host_memory<T>(call, {{.pivots = first(pivots, A.rows())}, A, 3, B});
@@ -114,7 +115,7 @@ magma_int_t gesv(const char* routine, MatrixView<T> A, Pivots pivots, MatrixView
 }
 
 template <class T>
-magma_int_t gesv_gpu(const char* routine, MatrixView<T> dA, Pivots pivots, MatrixView<T> dB,
+magma_int_t gesv_gpu(const char* routine, MatrixView<T> dA, OptionalPivots pivots, MatrixView<T> dB,
                      magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     check_gesv(dA, pivots, dB);

@@ -220,38 +220,37 @@ R norm_of(HelperCall call, magma_norm_t norm, std::optional<magma_uplo_t> uplo, 
 
 using namespace gabbro;
 using I = magma_int_t;
-using Q = magma_queue_t;
 
 // clang-format off
 #define GABBRO_DEFINE_TRANSPOSES(p, T, name, conjugates) \
-  void magmablas_##p##name(I m, I n, const T* dA, I ldda, T* dAT, I lddat, Q queue) { \
+  void magmablas_##p##name(I m, I n, const T* dA, I ldda, T* dAT, I lddat, magma_queue_t queue) { \
     transpose({__func__, queue}, conjugates, {dA, m, n, ldda}, {dAT, n, m, lddat}); } \
-  void magmablas_##p##name##_inplace(I n, T* dA, I ldda, Q queue) { \
+  void magmablas_##p##name##_inplace(I n, T* dA, I ldda, magma_queue_t queue) { \
     transpose_in_place({__func__, queue}, conjugates, {dA, n, n, ldda}); }
 
 #define GABBRO_DEFINE_MATRIX_HELPERS(p, T, R, he) \
   GABBRO_DEFINE_TRANSPOSES(p, T, transpose, false) \
-  void magmablas_##p##lacpy(magma_uplo_t uplo, I m, I n, const T* dA, I ldda, T* dB, I lddb, Q queue) { \
+  void magmablas_##p##lacpy(magma_uplo_t uplo, I m, I n, const T* dA, I ldda, T* dB, I lddb, magma_queue_t queue) { \
     lacpy({__func__, queue}, uplo, {dA, m, n, ldda}, {dB, m, n, lddb}); } \
-  void magmablas_##p##laset(magma_uplo_t uplo, I m, I n, T offdiag, T diag, T* dA, I ldda, Q queue) { \
+  void magmablas_##p##laset(magma_uplo_t uplo, I m, I n, T offdiag, T diag, T* dA, I ldda, magma_queue_t queue) { \
     laset({__func__, queue}, uplo, entry_of(offdiag), entry_of(diag), {dA, m, n, ldda}); } \
-  void magmablas_##p##geadd(I m, I n, T alpha, const T* dA, I ldda, T* dB, I lddb, Q queue) { \
+  void magmablas_##p##geadd(I m, I n, T alpha, const T* dA, I ldda, T* dB, I lddb, magma_queue_t queue) { \
     geadd({__func__, queue}, entry_of(alpha), {dA, m, n, ldda}, {}, {dB, m, n, lddb}); } \
-  void magmablas_##p##geadd2(I m, I n, T alpha, const T* dA, I ldda, T beta, T* dB, I lddb, Q queue) { \
+  void magmablas_##p##geadd2(I m, I n, T alpha, const T* dA, I ldda, T beta, T* dB, I lddb, magma_queue_t queue) { \
     geadd({__func__, queue}, entry_of(alpha), {dA, m, n, ldda}, entry_of(beta), {dB, m, n, lddb}); } \
-  void magmablas_##p##symmetrize(magma_uplo_t uplo, I m, T* dA, I ldda, Q queue) { \
+  void magmablas_##p##symmetrize(magma_uplo_t uplo, I m, T* dA, I ldda, magma_queue_t queue) { \
     symmetrize({__func__, queue}, uplo, {dA, m, m, ldda}); } \
-  void magmablas_##p##laswp(I n, T* dAT, I ldda, I k1, I k2, const I* ipiv, I inci, Q queue) { \
+  void magmablas_##p##laswp(I n, T* dAT, I ldda, I k1, I k2, const I* ipiv, I inci, magma_queue_t queue) { \
     laswp({__func__, queue}, {dAT, n, k2, ldda}, {}, {k1, k2, ipiv, inci}); } \
-  void magmablas_##p##laswpx(I n, T* dA, I ldx, I ldy, I k1, I k2, const I* ipiv, I inci, Q queue) { \
+  void magmablas_##p##laswpx(I n, T* dA, I ldx, I ldy, I k1, I k2, const I* ipiv, I inci, magma_queue_t queue) { \
     laswp({__func__, queue}, {dA, n, k2, ldx}, ldy, {k1, k2, ipiv, inci}); } \
-  R magmablas_##p##lange(magma_norm_t norm, I m, I n, const T* dA, I ldda, R* dwork, I lwork, Q queue) { \
+  R magmablas_##p##lange(magma_norm_t norm, I m, I n, const T* dA, I ldda, R* dwork, I lwork, magma_queue_t queue) { \
     return norm_of({__func__, queue}, norm, {}, {dA, m, n, ldda}, dwork, lwork); } \
-  R magmablas_##p##lan##he(magma_norm_t norm, magma_uplo_t uplo, I n, const T* dA, I ldda, R* dwork, I lwork, Q queue) { \
+  R magmablas_##p##lan##he(magma_norm_t norm, magma_uplo_t uplo, I n, const T* dA, I ldda, R* dwork, I lwork, magma_queue_t queue) { \
     return norm_of({__func__, queue}, norm, uplo, {dA, n, n, ldda}, dwork, lwork); }
 
 #define GABBRO_DEFINE_CAST(name, From, To) \
-  void magmablas_##name(I m, I n, const From* dA, I ldda, To* dB, I lddb, Q queue, I* info) { \
+  void magmablas_##name(I m, I n, const From* dA, I ldda, To* dB, I lddb, magma_queue_t queue, I* info) { \
     *info = cast({__func__, queue}, {dA, m, n, ldda}, {dB, m, n, lddb}); }
 // clang-format on
 

@@ -14,7 +14,7 @@ namespace {
 
 enum class Where : std::uint8_t { kHost, kDevice };
 /// LQ is QR of the adjoint.
-enum class Form : std::uint8_t { kQr, kLq };
+enum class QrOrLq : std::uint8_t { kQr, kLq };
 
 /// The caller's `work` and `lwork`. The library's pools serve instead, so LAPACK's least length is enough.
 template <class T>
@@ -51,12 +51,12 @@ auto* scalars_of(C* tau) {
 template <Scalar T>
 class Resident {
  public:
-  Resident(Context& context, MatrixView<T> matrix, Where where, Form form = Form::kQr)
+  Resident(Context& context, MatrixView<T> matrix, Where where, QrOrLq form = QrOrLq::kQr)
       : context_(context),
         callers_(matrix),
         plain_(where == Where::kHost ? device_copy<T>(context, matrix) : matrix),
         view_(plain_) {
-    if (form == Form::kQr) return;
+    if (form == QrOrLq::kQr) return;
     view_ = context.matrix<T>(Memory::kDevice, matrix.cols(), matrix.rows());
     operations<T>().copy(context.critical(), adjoint(plain_), view_, nullptr);
   }
@@ -98,7 +98,7 @@ Workload reflecting(Index rows, Index cols, Index reflectors) {
 }
 
 template <class T>
-magma_int_t factor(const char* routine, Form form, Where where, MatrixView<T> A, const T* tau, Work<T> work,
+magma_int_t factor(const char* routine, QrOrLq form, Where where, MatrixView<T> A, const T* tau, Work<T> work,
                    magma_int_t* info, std::optional<Index> ngpu = {}) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     const int shift = ngpu ? 1 : 0;
@@ -106,8 +106,8 @@ magma_int_t factor(const char* routine, Form form, Where where, MatrixView<T> A,
     require_size(1 + shift, "m", A.rows());
     require_size(2 + shift, "n", A.cols());
     require_leading_dimension(4 + shift, "lda", A.ld(), A.rows());
-    if (work.settles(form == Form::kQr ? A.cols() : A.rows())) return;
-    if (form == Form::kQr && where == Where::kHost)
+    if (work.settles(form == QrOrLq::kQr ? A.cols() : A.rows())) return;
+    if (form == QrOrLq::kQr && where == Where::kHost)
       return run_in_host_memory<T>(
           call, {.method = {.tau = tau_for(A, tau)}, .A = A, .position = 3 + shift, .devices = devices});
     if (starts_on_cpu(call, where, qr_workload(extent_of(A.rows(), A.cols())), A)) {
@@ -124,7 +124,7 @@ magma_int_t factor(const char* routine, Form form, Where where, MatrixView<T> A,
 
 /// `A` has `k` for both of its sizes.
 template <class T>
-magma_int_t multiply(const char* routine, Form form, Where where, magma_side_t side, magma_trans_t trans,
+magma_int_t multiply(const char* routine, QrOrLq form, Where where, magma_side_t side, magma_trans_t trans,
                      MatrixView<T> A, const T* tau, MatrixView<T> C, Work<T> work, magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
     const Side from = require_side(1, side);
@@ -135,39 +135,39 @@ magma_int_t multiply(const char* routine, Form form, Where where, magma_side_t s
         side == MagmaLeft ? std::pair(C.rows(), C.cols()) : std::pair(C.cols(), C.rows());
     const Index k = A.rows();
     require(k >= 0 && k <= order, 5, "k", k);
-    A = form == Form::kQr ? A({0, order}, {0, k}) : A({0, k}, {0, order});
+    A = form == QrOrLq::kQr ? A({0, order}, {0, k}) : A({0, k}, {0, order});
     require_leading_dimension(7, "lda", A.ld(), A.rows());
     require_leading_dimension(10, "ldc", C.ld(), C.rows());
     if (work.settles(others) || k == 0) return;
     if (starts_on_cpu(call, where, reflecting(C.rows(), C.cols(), k), C, A.data())) {
       // LAPACK writes to the reflectors, which other threads may be reading.
       const cpu::ScratchMatrix<T> reflectors(A);
-      return cpu::SmallQr<T>(form == Form::kLq, tau_for(A, tau), others)
+      return cpu::SmallQr<T>(form == QrOrLq::kLq, tau_for(A, tau), others)
           .apply(from, adjoined, reflectors.view(), C);
     }
     if (!call.start(C.rows(), C.cols())) return;
 
     const MatrixView<T> packed = Resident<T>(call.context(), A, where).view();
     const Resident<T> dC(call.context(), C, where);
-    Orthogonal<T> Q(call.context(), form == Form::kQr ? packed : adjoint(packed), others);
+    Orthogonal<T> Q(call.context(), form == QrOrLq::kQr ? packed : adjoint(packed), others);
     Q.take_scalars(tau);
-    Q.apply(from, adjoined != (form == Form::kLq), dC.view());
+    Q.apply(from, adjoined != (form == QrOrLq::kLq), dC.view());
     dC.give_back();
   });
 }
 
 template <class T>
-magma_int_t generate(const char* routine, Form form, Where where, MatrixView<T> A, Index k, const T* tau,
+magma_int_t generate(const char* routine, QrOrLq form, Where where, MatrixView<T> A, Index k, const T* tau,
                      Work<T> work, magma_int_t* info) {
   return SolverCall::run(routine, info, [&](SolverCall& call) {
-    const Index vectors = form == Form::kQr ? A.cols() : A.rows();
+    const Index vectors = form == QrOrLq::kQr ? A.cols() : A.rows();
     require_size(1, "m", A.rows());
     require(A.cols() >= 0 && vectors == std::min(A.rows(), A.cols()), 2, "n", A.cols());
     require(k >= 0 && k <= vectors, 3, "k", k);
     require_leading_dimension(5, "lda", A.ld(), A.rows());
     if (work.settles(vectors)) return;
     if (starts_on_cpu(call, where, reflecting(A.rows(), A.cols(), k), A))
-      return cpu::SmallQr<T>(form == Form::kLq, tau_for(A, tau).first(k), vectors).generate(A);
+      return cpu::SmallQr<T>(form == QrOrLq::kLq, tau_for(A, tau).first(k), vectors).generate(A);
     if (!call.start(A.rows(), A.cols())) return;
 
     const Resident<T> dA(call.context(), A, where, form);
@@ -190,11 +190,11 @@ magma_int_t gels(const char* routine, Where where, magma_trans_t trans, MatrixVi
     require_leading_dimension(6, "lda", A.ld(), A.rows());
     require_leading_dimension(8, "ldb", B.ld(), B.rows());
     if (work.settles(1)) return;
-    const Form form = A.rows() >= A.cols() ? Form::kQr : Form::kLq;
+    const QrOrLq form = A.rows() >= A.cols() ? QrOrLq::kQr : QrOrLq::kLq;
     std::vector<T> tau(static_cast<std::size_t>(std::min(A.rows(), A.cols())));
     if (!A.empty() &&
         starts_on_cpu(call, where, qr_workload(extent_of(A.rows(), A.cols(), B.cols())), B, A.data())) {
-      const cpu::SmallQr<T> qr(form == Form::kLq, tau, std::max<Index>(std::ssize(tau), B.cols()));
+      const cpu::SmallQr<T> qr(form == QrOrLq::kLq, tau, std::max<Index>(std::ssize(tau), B.cols()));
       qr.factor(A);
       call.report_from_cpu(qr.solve(adjoined, A, B));
       return;
@@ -209,7 +209,7 @@ magma_int_t gels(const char* routine, Where where, magma_trans_t trans, MatrixVi
     const Resident<T> dA(call.context(), A, where, form);
     LeastSquaresSolver<T> solver(call.context(), dA.view(), dB.view());
     FactorResult result = factor_qr<T>(call.contexts(), CyclicMatrix<T>::whole(dA.view()), tau);
-    result.info = solver.solve(tau.data(), adjoined != (form == Form::kLq));
+    result.info = solver.solve(tau.data(), adjoined != (form == QrOrLq::kLq));
     dA.give_back();
     if (call.report(result)) dB.give_back();
   });
@@ -238,39 +238,39 @@ using I = magma_int_t;
 // clang-format off
 #define GABBRO_DEFINE_QR(p, T, pun) \
   I magma_##p##geqrf(I m, I n, T* A, I lda, T* tau, T* work, I lwork, I* info) { \
-    return factor(__func__, Form::kQr, Where::kHost, view_of(A, m, n, lda), scalars_of(tau), work_of(work, lwork, 7), info); } \
+    return factor(__func__, QrOrLq::kQr, Where::kHost, view_of(A, m, n, lda), scalars_of(tau), work_of(work, lwork, 7), info); } \
   I magma_##p##geqrf_m(I ngpu, I m, I n, T* A, I lda, T* tau, T* work, I lwork, I* info) { \
-    return factor(__func__, Form::kQr, Where::kHost, view_of(A, m, n, lda), scalars_of(tau), work_of(work, lwork, 8), info, ngpu); } \
+    return factor(__func__, QrOrLq::kQr, Where::kHost, view_of(A, m, n, lda), scalars_of(tau), work_of(work, lwork, 8), info, ngpu); } \
   I magma_##p##geqrf_native(I m, I n, T* dA, I ldda, T* tau, I* info) { \
-    return factor(__func__, Form::kQr, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), {}, info); } \
+    return factor(__func__, QrOrLq::kQr, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), {}, info); } \
   I magma_##p##geqrf2_gpu(I m, I n, T* dA, I ldda, T* tau, I* info) { \
-    return factor(__func__, Form::kQr, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), {}, info); } \
+    return factor(__func__, QrOrLq::kQr, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), {}, info); } \
   I magma_##p##geqrf_gpu(I m, I n, T* dA, I ldda, T* tau, T*, I* info) { \
-    return factor(__func__, Form::kQr, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), {}, info); } \
+    return factor(__func__, QrOrLq::kQr, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), {}, info); } \
   I magma_##p##geqrf3_gpu(I m, I n, T* dA, I ldda, T* tau, T*, I* info) { \
-    return factor(__func__, Form::kQr, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), {}, info); } \
+    return factor(__func__, QrOrLq::kQr, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), {}, info); } \
   I magma_##p##gelqf(I m, I n, T* A, I lda, T* tau, T* work, I lwork, I* info) { \
-    return factor(__func__, Form::kLq, Where::kHost, view_of(A, m, n, lda), scalars_of(tau), work_of(work, lwork, 7), info); } \
+    return factor(__func__, QrOrLq::kLq, Where::kHost, view_of(A, m, n, lda), scalars_of(tau), work_of(work, lwork, 7), info); } \
   I magma_##p##gelqf_gpu(I m, I n, T* dA, I ldda, T* tau, T* work, I lwork, I* info) { \
-    return factor(__func__, Form::kLq, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), work_of(work, lwork, 7), info); } \
+    return factor(__func__, QrOrLq::kLq, Where::kDevice, view_of(dA, m, n, ldda), scalars_of(tau), work_of(work, lwork, 7), info); } \
   I magma_##pun##mqr(magma_side_t side, magma_trans_t trans, I m, I n, I k, T* A, I lda, T* tau, T* C, I ldc, T* work, I lwork, I* info) { \
-    return multiply(__func__, Form::kQr, Where::kHost, side, trans, view_of(A, k, k, lda), scalars_of(tau), \
+    return multiply(__func__, QrOrLq::kQr, Where::kHost, side, trans, view_of(A, k, k, lda), scalars_of(tau), \
                     view_of(C, m, n, ldc), work_of(work, lwork, 12), info); } \
   I magma_##pun##mlq(magma_side_t side, magma_trans_t trans, I m, I n, I k, T* A, I lda, T* tau, T* C, I ldc, T* work, I lwork, I* info) { \
-    return multiply(__func__, Form::kLq, Where::kHost, side, trans, view_of(A, k, k, lda), scalars_of(tau), \
+    return multiply(__func__, QrOrLq::kLq, Where::kHost, side, trans, view_of(A, k, k, lda), scalars_of(tau), \
                     view_of(C, m, n, ldc), work_of(work, lwork, 12), info); } \
   I magma_##pun##mqr_gpu(magma_side_t side, magma_trans_t trans, I m, I n, I k, const T* dA, I ldda, const T* tau, T* dC, I lddc, \
       T* work, I lwork, T*, I, I* info) { \
-    return multiply(__func__, Form::kQr, Where::kDevice, side, trans, view_of(const_cast<T*>(dA), k, k, ldda), scalars_of(tau), \
+    return multiply(__func__, QrOrLq::kQr, Where::kDevice, side, trans, view_of(const_cast<T*>(dA), k, k, ldda), scalars_of(tau), \
                     view_of(dC, m, n, lddc), work_of(work, lwork, 12), info); } \
   I magma_##pun##gqr(I m, I n, I k, T* A, I lda, T* tau, T*, I, I* info) { \
-    return generate(__func__, Form::kQr, Where::kHost, view_of(A, m, n, lda), k, scalars_of(tau), {}, info); } \
+    return generate(__func__, QrOrLq::kQr, Where::kHost, view_of(A, m, n, lda), k, scalars_of(tau), {}, info); } \
   I magma_##pun##gqr2(I m, I n, I k, T* A, I lda, T* tau, I* info) { \
-    return generate(__func__, Form::kQr, Where::kHost, view_of(A, m, n, lda), k, scalars_of(tau), {}, info); } \
+    return generate(__func__, QrOrLq::kQr, Where::kHost, view_of(A, m, n, lda), k, scalars_of(tau), {}, info); } \
   I magma_##pun##gqr_gpu(I m, I n, I k, T* dA, I ldda, T* tau, T*, I, I* info) { \
-    return generate(__func__, Form::kQr, Where::kDevice, view_of(dA, m, n, ldda), k, scalars_of(tau), {}, info); } \
+    return generate(__func__, QrOrLq::kQr, Where::kDevice, view_of(dA, m, n, ldda), k, scalars_of(tau), {}, info); } \
   I magma_##pun##glq(I m, I n, I k, T* A, I lda, T* tau, T* work, I lwork, I* info) { \
-    return generate(__func__, Form::kLq, Where::kHost, view_of(A, m, n, lda), k, scalars_of(tau), work_of(work, lwork, 8), info); } \
+    return generate(__func__, QrOrLq::kLq, Where::kHost, view_of(A, m, n, lda), k, scalars_of(tau), work_of(work, lwork, 8), info); } \
   I magma_##p##gels(magma_trans_t trans, I m, I n, I nrhs, T* A, I lda, T* B, I ldb, T* work, I lwork, I* info) { \
     return gels(__func__, Where::kHost, trans, view_of(A, m, n, lda), view_of(B, std::max(m, n), nrhs, ldb), work_of(work, lwork, 10), info); } \
   I magma_##p##gels_gpu(magma_trans_t trans, I m, I n, I nrhs, T* dA, I ldda, T* dB, I lddb, T* work, I lwork, I* info) { \
