@@ -67,6 +67,7 @@ void* MemoryPool::allocate(std::size_t bytes) {
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): backend() throws only in starting, and the block came from it
 void MemoryPool::give_back(void* block, std::size_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   --blocks_in_use_;
@@ -80,6 +81,7 @@ void MemoryPool::give_back(void* block, std::size_t bytes) noexcept {
   trim_to(most_spare_bytes_);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): as in give_back
 void MemoryPool::trim_to(std::size_t spare_bytes) noexcept {
   while (spare_bytes_ > spare_bytes) {
     backend().release(memory_, spares_.front().block);
