@@ -7,6 +7,12 @@
 #include "core/settings.hpp"
 
 namespace gabbro {
+namespace {
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only the first call of backend() can throw.
+void release_block(Memory memory, void* block) noexcept { backend().release(memory, block); }
+
+}  // namespace
 
 constexpr std::size_t kGranule = 512;
 /// Measured: 270 MB for the queues, their cuBLAS handles and the kernels.
@@ -67,13 +73,12 @@ void* MemoryPool::allocate(std::size_t bytes) {
   }
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): backend() throws only in starting, and the block came from it
 void MemoryPool::give_back(void* block, std::size_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   --blocks_in_use_;
   bytes_in_use_ -= bytes;
   if (bytes > most_spare_bytes_) {
-    backend().release(memory_, block);
+    release_block(memory_, block);
     return;
   }
   spares_.push_back({block, bytes});
@@ -81,10 +86,9 @@ void MemoryPool::give_back(void* block, std::size_t bytes) noexcept {
   trim_to(most_spare_bytes_);
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): as in give_back
 void MemoryPool::trim_to(std::size_t spare_bytes) noexcept {
   while (spare_bytes_ > spare_bytes) {
-    backend().release(memory_, spares_.front().block);
+    release_block(memory_, spares_.front().block);
     spare_bytes_ -= spares_.front().bytes;
     spares_.erase(spares_.begin());
   }

@@ -6,9 +6,8 @@ namespace gabbro {
 
 void Event::Recycle::operator()(EventHandle handle) const noexcept { queue->spare_events_.push_back(handle); }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): backend() throws only in starting, and the events came from it
 Queue::~Queue() {
-  for (EventHandle event : spare_events_) backend().destroy_event(event);
+  for (EventHandle event : spare_events_) DestroyEvent{}(event);
 }
 
 Event Queue::take_event() {
