@@ -67,4 +67,11 @@ __device__ T from_lane(T x, int lane) {
   return device::Warp::from_rank(x, lane);
 }
 
+/// The same bits in every lane.
+template <class T>
+__device__ T warp_sum(T x) {
+  for (int reach = kWarpSize / 2; reach > 0; reach /= 2) x = x + from_lane(x, lane_index() ^ reach);
+  return x;
+}
+
 }  // namespace gabbro::cuda

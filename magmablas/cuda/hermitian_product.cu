@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(kThreads, 2) tile_kernel(const __grid_constant
         sums[r] = multiply_add(entries[c][r], factor, sums[r]);
         sum = multiply_add(conj_if(true, entries[c][r]), x[r], sum);
       }
-      for (int reach = kWarpSize / 2; reach > 0; reach /= 2) sum = sum + from_lane(sum, lane_index() ^ reach);
+      sum = warp_sum(sum);
       if (lane_index() != 0 || col >= width) continue;
       if (const int diagonal = columns[col].diagonal; diagonal >= 0)
         sum = multiply_add(from_real<T>(real(A(top + diagonal, left + col))), factor, sum);

@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(kThreads)
     if (top.contains(row, col)) top(row, col) = a[i][j];
   });
 
-  for (int reach = kWarpSize / 2; reach > 0; reach /= 2) drift += from_lane(drift, lane_index() ^ reach);
+  drift = warp_sum(drift);
   if (lane_index() == 0) shared.drifts[warp_index()] = drift;
   __syncthreads();
   if (thread_index() != 0) return;

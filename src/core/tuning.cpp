@@ -34,8 +34,10 @@ constexpr Tuning kDouble{
     .qr_plain_work = 80000,
     .gauss_product_depth = 8192,
     .tridiagonal_block = 64,
+    .tridiagonal_tail = 2048,
     .staircase_tile = 1024,
     .grid_solve_block = 512,
+    .grid_alone_order = 4096,
     .lu_min_size = 240,
     .cholesky_min_size = 320,
     .qr_min_size = 160,
@@ -149,7 +151,8 @@ void fix_block_size(Tuning& values, Index size) {
       values.cholesky_layout_blocks = BlockSizes::fixed(size);
   values.lu_first_block = values.lu_cpu_block = values.cholesky_first_block = values.cholesky_tail = size;
   values.inverse_block = values.triangle_product_block = values.small_triangle = size;
-  values.tridiagonal_block = values.staircase_tile = values.grid_solve_block = size;
+  values.grid_alone_order = 3 * size;
+  values.tridiagonal_block = values.tridiagonal_tail = values.staircase_tile = values.grid_solve_block = size;
 }
 
 }  // namespace

@@ -112,10 +112,14 @@ struct Tuning {
 
   /// The columns that the reduction to tridiagonal form takes between updates.
   Index tridiagonal_block;
+  /// The last columns, which it takes in one launch as far as the device allows.
+  Index tridiagonal_tail;
   /// On a grid of ranks, the largest tile across the diagonal that is updated in workspace.
   Index staircase_tile;
   /// The rows of a diagonal block there, and the right-hand sides, that every rank holds in a solve.
   Index grid_solve_block;
+  /// Up to this order a grid of one rank factors as one device does, which does not wait for each panel.
+  Index grid_alone_order;
 
   /// A host matrix below these orders stays on the CPU.
   Index lu_min_size;

@@ -4,17 +4,20 @@
 #include "distributed/mover.hpp"
 #include "distributed/staircase.hpp"
 #include "magmablas/hermitian_product.hpp"
+#include "magmablas/tridiagonal_form.hpp"
 
 namespace gabbro::distributed {
 
 /// LAPACK's reduction of a Hermitian matrix to tridiagonal form, on the critical queue. Every rank has the
-/// panel and does its vector work, so a column takes one sum over the grid: that of A * v.
+/// panel and does its vector work, so a column takes one sum over the grid: that of A * v. The last
+/// columns take none, since every rank gathers them and reduces them in one launch.
 template <Scalar T>
 class GridTridiagonal {
  public:
   /// Takes the workspace.
   GridTridiagonal(Site site, Triangle triangle, const Matrix<T>& A)
       : context_(site.context),
+        grid_(site.grid),
         triangle_(triangle),
         A_(A),
         width_(std::clamp<Index>(n_, 1, tuning<T>().tridiagonal_block)),
@@ -23,7 +26,10 @@ class GridTridiagonal {
 
   /// The three are on the host, and get n, n - 1 and n - 1 entries on every rank.
   void run(Real<T>* d, Real<T>* e, T* tau) {
-    for (const Range block : (is_lower() ? pieces : pieces_from_last)(A_.cols.all(), width_)) {
+    grid_.communicator->take_least({&tail_order_, 1});
+    const Range tail = is_lower() ? Range{n_ - tail_order_, n_} : Range{0, tail_order_};
+    const Range head = is_lower() ? Range{0, tail.begin} : Range{tail.end, n_};
+    for (const Range block : (is_lower() ? pieces : pieces_from_last)(head, width_)) {
       const Range reach = is_lower() ? Range{block.begin, n_} : Range{0, block.end};
       const MatrixView<T> panel = panel_.cols({0, block.size()});
       mover_.move(A_(reach, block), whole(panel.rows(reach)));
@@ -34,10 +40,16 @@ class GridTridiagonal {
       mover_.move(whole(panel.rows(reach)), A_(reach, block));
       update(beyond(is_lower() ? block.end - 1 : block.begin), {0, 2 * block.size()});
     }
-    if (n_ > 0) queue_.copy<Real<T>>(d_, {d, n_, 1, n_});
-    if (n_ < 2) return;
-    queue_.copy<Real<T>>(e_.rows({0, n_ - 1}), {e, n_ - 1, 1, n_});
-    queue_.copy<T>(tau_.rows({0, n_ - 1}), {tau, n_ - 1, 1, n_});
+    if (!head.empty()) {
+      queue_.copy<Real<T>>(d_.device, d_.host);
+      queue_.copy<Real<T>>(e_.device, e_.host);
+      queue_.copy<T>(tau_.device, tau_.host);
+    }
+    reduce_at_once(tail);
+    queue_.sync();
+    std::copy_n(d_.host.data(), n_, d);
+    std::copy_n(e_.host.data(), n_ - 1, e);
+    std::copy_n(tau_.host.data(), n_ - 1, tau);
   }
 
  private:
@@ -73,8 +85,8 @@ class GridTridiagonal {
 
     if (const Range all = beyond(is_lower() ? j - 1 : j + 1); done > 0) subtract_pairs(all, column.rows(all));
     ops_.run(queue_,
-             steps::StartReduction{column.rows(diagonal), outward(v), d_.rows(diagonal), e_.rows(place),
-                                   tau_.rows(place)},
+             steps::StartReduction{column.rows(diagonal), outward(v), d_.device.rows(diagonal),
+                                   e_.device.rows(place), tau_.device.rows(place)},
              1);
     if (rest.empty()) return;
 
@@ -87,10 +99,26 @@ class GridTridiagonal {
       subtract_pairs(rest, y);
     }
     ops_.run(queue_,
-             steps::FinishReduction{outward(v), outward(y), tau_.rows(place), e_.rows(place),
+             steps::FinishReduction{outward(v), outward(y), tau_.device.rows(place), e_.device.rows(place),
                                     outward(Z_.rows(rest)), outward(swapped_.rows(rest)),
                                     shares_.rows({0, pairs.end + 2})},
              1);
+  }
+
+  void reduce_at_once(Range tail) {
+    const Matrix<T> dealt = A_(tail, tail);
+    const bool gathers = grid_.size() > 1;
+    const Matrix<T> own = gathers ? laid_in(tail_, Axis::whole(tail.size()), tail.size()) : dealt;
+    const auto move = [&](const Matrix<T>& from, const Matrix<T>& to) {
+      for (const Range cols : pieces(own.cols.all(), 2 * width_))
+        mover_.move(from.some_cols(cols), to.some_cols(cols));
+    };
+    if (gathers) move(dealt, own);
+    reduce_to_tridiagonal<T>(queue_,
+                             {own.local, triangle_, d_.host.rows(tail).data(), e_.host.rows(tail).data(),
+                              tau_.host.rows(tail).data()},
+                             tail_room_);
+    if (gathers) move(own, dealt);
   }
 
   void update(Range rest, Range pairs) {
@@ -108,6 +136,7 @@ class GridTridiagonal {
 
   const RefinementOperations<T>& ops_ = refinement_operations<T>();
   Context& context_;
+  const Grid& grid_;
   Queue& queue_ = context_.critical();
   Triangle triangle_;
   Matrix<T> A_;
@@ -125,9 +154,12 @@ class GridTridiagonal {
   MatrixView<T> y_ = take(n_);
   MatrixView<Real<T>> unused_bounds_ = take<Real<T>>(n_);
   T* sums_ = take(hermitian_product_room<T>(A_.local.rows(), A_.local.cols())).data();
-  MatrixView<Real<T>> d_ = take<Real<T>>(n_);
-  MatrixView<Real<T>> e_ = take<Real<T>>(n_);
-  MatrixView<T> tau_ = take(n_);
+  Mirrored<Real<T>> d_ = context_.mirrored<Real<T>>(n_);
+  Mirrored<Real<T>> e_ = context_.mirrored<Real<T>>(n_);
+  Mirrored<T> tau_ = context_.mirrored<T>(n_);
+  Index tail_order_ = largest_tridiagonal_form<T>(queue_, std::min(n_, tuning<T>().tridiagonal_tail));
+  MatrixView<T> tail_ = take(grid_.size() > 1 ? tail_order_ : 0, tail_order_);
+  T* tail_room_ = take(tridiagonal_form_room(tail_order_)).data();
 };
 
 }  // namespace gabbro::distributed

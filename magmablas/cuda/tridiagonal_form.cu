@@ -1,0 +1,215 @@
+// The blocks keep whole columns, dealt in turn, in shared memory. One pass over them applies a reflector and
+// multiplies by the next, and every block repeats the vector work, so a step takes one barrier of the grid.
+
+#include <cooperative_groups.h>
+
+#include "gabbro/device/reflector.h"
+#include "magmablas/cuda/launch.cuh"
+#include "magmablas/cuda/strided.cuh"
+#include "magmablas/tridiagonal_form.hpp"
+
+namespace gabbro::cuda {
+namespace {
+
+constexpr int kThreads = 512;
+constexpr int kWarps = kThreads / kWarpSize;
+constexpr int kRowsPerThread = 4;
+/// In shared memory beside the columns: two reflectors and an update.
+constexpr int kVectors = 3;
+/// Up to this order, a barrier of the grid takes longer than one block's pass.
+constexpr int kMostForOneBlock = 96;
+constexpr Index kStaticBytes = 1024;
+
+/// An upper triangle is seen from its far corner, so that it is a lower one.
+template <class T>
+struct Reduction {
+  Strided<T> A;
+  Strided<RealPart<T>> d;
+  Strided<RealPart<T>> e;
+  Strided<T> tau;
+  /// For even and odd steps: the product with the last reflector, and the column that is next.
+  T* exchange;
+};
+
+/// A barrier must come between two sums of one kind.
+template <int Kind, class R>
+__device__ R block_sum(R x) {
+  __shared__ R of_warp[kWarps];
+  x = warp_sum(x);
+  if (lane_index() == 0) of_warp[warp_index()] = x;
+  __syncthreads();
+  R sums[4] = {};
+#pragma unroll
+  for (int warp = 0; warp < kWarps; ++warp) sums[warp % 4] += of_warp[warp];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/// Calls f(register, row) for this thread's rows from `first` on.
+__device__ void for_own_rows(int first, int n, auto f) {
+#pragma unroll
+  for (int r = 0; r < kRowsPerThread; ++r) {
+    if (const int row = r * kThreads + thread_index(); row >= first && row < n) f(r, row);
+  }
+}
+
+/// Turns x below row j + 1 into the reflector that takes (head, x) to (beta, 0).
+template <class T>
+__device__ auto make_reflector(T (&x)[kRowsPerThread], T head, int j, int n) {
+  using Reflector = device::detail::Reflector<T>;
+  RealPart<T> squares = 0;
+  RealPart<T> scale = 1;
+  for_own_rows(j + 2, n, [&](int r, int) { squares = device::detail::add_square(x[r], squares); });
+  squares = block_sum<1>(squares);
+  if (Reflector::needs_care(head, squares, j + 2 < n)) {
+    scale = Reflector::scale_for(head, squares);
+    squares = 0;
+    for_own_rows(j + 2, n, [&](int r, int) { squares += Reflector::careful_square(x[r], scale); });
+    squares = block_sum<2>(squares);
+  }
+  const Reflector H = Reflector::of(head, squares, scale);
+  for_own_rows(j + 2, n, [&](int r, int) { x[r] = x[r] * scale * H.to_vector; });
+  return H;
+}
+
+template <class T>
+__global__ void __launch_bounds__(kThreads)
+    tridiagonal_form_kernel(const __grid_constant__ Reduction<T> task) {
+  const int n = task.A.rows;
+  const int blocks = block_count();
+  T* v = &shared_memory<T>();
+  T* next_v = v + n;
+  T* const w = next_v + n;
+  T* const columns = w + n;
+  T* const exchange = blocks == 1 ? columns + n * n : task.exchange;
+  const auto for_own_columns = [&](int first, auto f) {
+    for (int k = warp_index(), col = 0; (col = k * blocks + block_index()) < n; k += kWarps) {
+      if (col >= first) f(columns + k * n, col);
+    }
+  };
+
+  for_own_columns(0, [&](T* column, int col) {
+#pragma unroll 4
+    for (int row = lane_index(); row < n; row += kWarpSize) {
+      const T entry = conj_if(row < col, task.A(max(row, col), min(row, col)));
+      column[row] = row == col ? from_real<T>(real(entry)) : entry;
+      if (col == 0) exchange[row] = T{}, exchange[n + row] = column[row];
+    }
+  });
+  for_own_rows(0, n, [&](int, int row) { v[row] = T{}; });
+
+  T tau{};
+  for (int j = 0; j < n; ++j) {
+    blocks == 1 ? __syncthreads() : cooperative_groups::this_grid().sync();
+    const T* const product = exchange + j % 2 * 2 * n;
+    const T* const column_j = product + n;
+    const int below = min(j + 1, n - 1);
+    const T product_j = product[j], product_below = product[below];
+    const T entry_j = column_j[j], entry_below = column_j[below];
+    T y[kRowsPerThread];
+    T x[kRowsPerThread];
+    for_own_rows(j, n, [&](int r, int row) { y[r] = product[row], x[r] = column_j[row]; });
+
+    // The last reflector takes A to A - v * w^H - w * v^H, where v[j] is 1.
+    RealPart<T> along = 0;
+    for_own_rows(j, n, [&](int r, int row) { along += real(conj_if(true, y[r]) * v[row]); });
+    along = block_sum<0>(along) * (real(tau * conj_if(true, tau)) / -2);
+    const auto w_of = [&](T from_product, int row) {
+      return multiply_add(tau, from_product, v[row] * along);
+    };
+    const T w_j = conj_if(true, w_of(product_j, j));
+    const auto updated = [&](T entry, T w_row, int row) { return entry - multiply_add(v[row], w_j, w_row); };
+    for_own_rows(j + 1, n, [&](int r, int row) { x[r] = updated(x[r], w[row] = w_of(y[r], row), row); });
+
+    const bool reports = j % blocks == block_index();
+    if (reports && thread_index() == 0)
+      task.A(j, j) = from_real<T>(task.d(j, 0) = real(entry_j) - 2 * real(w_j));
+    if (j + 1 == n) break;
+    const auto H = make_reflector(x, updated(entry_below, w_of(product_below, below), below), j, n);
+    tau = H.tau;
+    for_own_rows(j + 1, n, [&](int r, int row) {
+      next_v[row] = row == below ? from_real<T>(1) : x[r];
+      if (reports) task.A(row, j) = row == below ? from_real<T>(H.beta) : x[r];
+    });
+    if (reports && thread_index() == 0) task.e(j, 0) = H.beta, task.tau(j, 0) = tau;
+    __syncthreads();
+
+    T* const next_product = exchange + (j + 1) % 2 * 2 * n;
+    for_own_columns(j + 1, [&](T* column, int col) {
+      const T v_col = conj_if(true, v[col]), w_col = conj_if(true, w[col]);
+      T sum{};
+      for (int first = j + 1 + lane_index(); first < n; first += 4 * kWarpSize) {
+        // A store could be to the next load's place, for all that the compiler knows, so the loads go first.
+        T entries[4];
+#pragma unroll
+        for (int k = 0; k < 4; ++k) {
+          if (const int row = first + k * kWarpSize; row < n) {
+            entries[k] = column[row] - multiply_add(v[row], w_col, w[row] * v_col);
+            sum = multiply_add(conj_if(true, entries[k]), next_v[row], sum);
+          }
+        }
+#pragma unroll
+        for (int k = 0; k < 4; ++k) {
+          if (const int row = first + k * kWarpSize; row < n) {
+            column[row] = entries[k];
+            if (col == below) next_product[n + row] = entries[k];
+          }
+        }
+      }
+      sum = warp_sum(sum);
+      if (lane_index() == 0) next_product[col] = sum;
+    });
+    T* const used = v;
+    v = next_v;
+    next_v = used;
+  }
+}
+
+template <class T>
+Index shared_bytes_for(Index n, Index blocks) {
+  return Index{sizeof(T)} *
+         ((ceil_div(n, blocks) + kVectors) * n + (blocks == 1 ? tridiagonal_form_room(n) : 0));
+}
+
+template <class T>
+bool fits(const CudaQueue& queue, Index n, Index blocks) {
+  return shared_bytes_for<T>(n, blocks) + kStaticBytes <= shared_bytes_per_block(queue);
+}
+
+}  // namespace
+
+template <Scalar T>
+Index largest_tridiagonal_form(Queue& queue, Index wanted) {
+  Index n = std::min<Index>(wanted, kRowsPerThread * kThreads);
+  while (!fits<T>(cuda_queue(queue), n, multiprocessors(cuda_queue(queue)))) --n;
+  return n;
+}
+
+template <Scalar T>
+void reduce_to_tridiagonal(Queue& any_queue, const TridiagonalForm<T>& form, T* room) {
+  using D = DeviceScalar<T>;
+  const CudaQueue& queue = cuda_queue(any_queue);
+  const Index n = form.A.rows();
+  const auto vector = [&](auto* data, Index length) { return strided(MatrixView(data, length, 1, n)); };
+  Reduction<D> task{strided(form.A), vector(form.d, n), vector(form.e, n - 1), vector(form.tau, n - 1),
+                    reinterpret_cast<D*>(room)};
+  if (form.triangle == Triangle::kUpper) {
+    task.A.reverse_rows();
+    task.A.reverse_cols();
+    task.d.reverse_rows();
+    task.e.reverse_rows();
+    task.tau.reverse_rows();
+  }
+  const Index blocks = n <= kMostForOneBlock && fits<T>(queue, n, 1) ? 1 : multiprocessors(queue);
+  launch<tridiagonal_form_kernel<D>>(
+      queue,
+      {blocks, kThreads, static_cast<std::size_t>(shared_bytes_for<T>(n, blocks)),
+       blocks == 1 ? Residency::kAny : Residency::kCooperative},
+      task);
+}
+
+#define GABBRO_INSTANTIATE(T)                                \
+  template Index largest_tridiagonal_form<T>(Queue&, Index); \
+  template void reduce_to_tridiagonal<T>(Queue&, const TridiagonalForm<T>&, T*);
+GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
+
+}  // namespace gabbro::cuda
