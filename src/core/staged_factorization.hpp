@@ -1,9 +1,14 @@
 #pragma once
 
+#include <functional>
+
 #include "core/cyclic.hpp"
 #include "core/factorization.hpp"
 
 namespace gabbro {
+
+/// A factorisation that has taken its workspace. Calling it factors the matrix, and returns finished.
+using PreparedFactorization = std::move_only_function<FactorResult()>;
 
 /// A factorisation that can start before all of its columns are there. It takes its workspace when it is
 /// made, and serves one matrix after another. Cholesky's matrix is a lower trapezoid.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/staged_factorization.hpp"
 #include "distributed/mover.hpp"
 #include "distributed/panel_widths.hpp"
 #include "schedule/owner.hpp"
@@ -123,6 +124,26 @@ class GridSchedule {
   MatrixView<T> gathered_;
   PanelSteps panel_steps_;
   Owner<T, Steps> owner_;
+};
+
+/// A GridSchedule, or for a small matrix on one rank that of one device.
+template <Scalar T, class Steps>
+class GridFactorization {
+ public:
+  GridFactorization(Site site, const Matrix<T>& A, std::span<typename Steps::PanelSteps::Output> outputs) {
+    if (site.grid.size() == 1 && !A.local.empty() &&
+        std::max(A.rows.size, A.cols.size) <= tuning<T>().grid_alone_order) {
+      alone_ = Steps::kPrepareAlone(site.context, A.local, outputs);
+    } else {
+      schedule_.emplace(site, A, outputs);
+    }
+  }
+
+  Index run() { return schedule_ ? schedule_->run() : alone_().info; }
+
+ private:
+  PreparedFactorization alone_;
+  std::optional<GridSchedule<T, Steps>> schedule_;
 };
 
 }  // namespace gabbro::distributed

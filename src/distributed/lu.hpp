@@ -1,6 +1,7 @@
 #pragma once
 
 #include "distributed/grid_schedule.hpp"
+#include "lu/factor.hpp"
 #include "lu/permutation.hpp"
 #include "lu/steps.hpp"
 #include "triangular/solve.hpp"
@@ -12,6 +13,7 @@ template <Scalar T>
 class GridLuSteps {
  public:
   using PanelSteps = LuSteps<T>;
+  static constexpr auto kPrepareAlone = prepare_lu<T>;
   static constexpr auto kSharedBlocks = &Tuning::lu_layout_blocks;
   /// Making U's rows swaps those to the right of a panel, and permute_left the others.
   static constexpr bool kSwapsRows = false;
@@ -134,6 +136,6 @@ class GridLuSteps {
 
 /// With no room for pivots it swaps no rows.
 template <Scalar T>
-using GridLu = GridSchedule<T, GridLuSteps<T>>;
+using GridLu = GridFactorization<T, GridLuSteps<T>>;
 
 }  // namespace gabbro::distributed

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "distributed/grid_schedule.hpp"
+#include "qr/factor.hpp"
 #include "qr/steps.hpp"
 
 namespace gabbro::distributed {
@@ -15,6 +16,7 @@ template <Scalar T>
 class GridQrSteps {
  public:
   using PanelSteps = QrSteps<T>;
+  static constexpr auto kPrepareAlone = prepare_qr<T>;
   static constexpr auto kSharedBlocks = &Tuning::qr_layout_blocks;
   static constexpr bool kSwapsRows = false;
 
@@ -71,7 +73,7 @@ class GridQrSteps {
 };
 
 template <Scalar T>
-using GridQr = GridSchedule<T, GridQrSteps<T>>;
+using GridQr = GridFactorization<T, GridQrSteps<T>>;
 
 /// Multiplies a matrix of any layout by the Q of a QR factorisation, on the critical queue.
 template <Scalar T>

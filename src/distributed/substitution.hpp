@@ -17,6 +17,7 @@ class Substitution {
   /// Takes the workspace, for up to so many right-hand sides.
   Substitution(Site site, const Matrix<T>& factors, Index columns)
       : factors_(factors),
+        is_alone_(site.grid.size() == 1),
         block_(std::clamp<Index>(order(), 1, tuning<T>().grid_solve_block)),
         width_(std::clamp<Index>(columns, 1, tuning<T>().grid_solve_block)),
         mover_(site, site.context.critical(), std::max(order(), block_), std::max(block_, width_), sizeof(T)),
@@ -30,6 +31,10 @@ class Substitution {
   /// Overwrites B. The orders are as RowMoves::from, for its rows before the solves and after them.
   void solve(std::span<const FactorSolve> solves, const Matrix<T>& B, std::span<const int> before = {},
              std::span<const int> after = {}) {
+    if (is_alone_ && before.empty() && after.empty()) {
+      for (const FactorSolve& one : solves) solve(one, B.local);
+      return;
+    }
     for (const Range cols : pieces(B.cols.all(), width_)) {
       const MatrixView<T> X = strip_.cols({0, cols.size()});
       mover_.move(B.some_cols(cols), whole(X), {before});
@@ -40,8 +45,10 @@ class Substitution {
 
   /// For a strip that every rank has, of at most grid_solve_block columns.
   void solve(const FactorSolve& which, MatrixView<T> X) {
-    const RefinementOperations<T>& ops = refinement_operations<T>();
+    if (X.empty()) return;
     Queue& queue = mover_.queue();
+    if (is_alone_) return solve_triangular(queue, which.view<T>(factors_.local), X);
+    const RefinementOperations<T>& ops = refinement_operations<T>();
     const Matrix<T> A = apply(which.op, factors_);
     const Triangle triangle = which.view<T>(factors_.local).triangle;
     const bool forward = triangle == Triangle::kLower;
@@ -80,12 +87,15 @@ class Substitution {
   [[nodiscard]] Index order() const { return factors_.rows.size; }
 
   ConstView<T> fetch_diagonal(const Matrix<T>& A, Range block) {
+    if (is_alone_) return A(block, block).local;
     const MatrixView<T> square = diagonal_({0, block.size()}, {0, block.size()});
     mover_.move(A(block, block), whole(square));
     return square;
   }
 
   Matrix<T> factors_;
+  /// The only rank solves as one device does.
+  bool is_alone_;
   Index block_;
   Index width_;
   Mover mover_;

@@ -15,6 +15,11 @@ FactorResult factor_lu(const Contexts& contexts, const CyclicMatrix<T>& A, std::
 }
 
 template <Scalar T>
+PreparedFactorization prepare_lu(Context& context, MatrixView<T> A, std::span<magma_int_t> pivots) {
+  return ColumnSchedule<T, LuSteps<T>>::prepared(context, A, pivots);
+}
+
+template <Scalar T>
 std::unique_ptr<StagedFactorization<T>> make_staged_lu(const Contexts& contexts, Index rows, Index cols,
                                                        std::span<magma_int_t> pivots, Index widest_block) {
   return ColumnSchedule<T, LuSteps<T>>::staged(contexts, rows, cols, pivots, widest_block);
@@ -23,6 +28,7 @@ std::unique_ptr<StagedFactorization<T>> make_staged_lu(const Contexts& contexts,
 #define GABBRO_INSTANTIATE(T)                                                                         \
   template FactorResult factor_lu<T>(const Contexts&, const CyclicMatrix<T>&, std::span<magma_int_t>, \
                                      const FactorOptions&);                                           \
+  template PreparedFactorization prepare_lu<T>(Context&, MatrixView<T>, std::span<magma_int_t>);      \
   template std::unique_ptr<StagedFactorization<T>> make_staged_lu<T>(const Contexts&, Index, Index,   \
                                                                      std::span<magma_int_t>, Index);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)

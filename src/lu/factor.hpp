@@ -20,6 +20,10 @@ FactorResult factor_lu(Context& context, MatrixView<T> A, std::span<magma_int_t>
   return factor_lu({&context}, CyclicMatrix<T>::whole(A), pivots, options);
 }
 
+/// With every panel on the device.
+template <Scalar T>
+PreparedFactorization prepare_lu(Context& context, MatrixView<T> A, std::span<magma_int_t> pivots);
+
 /// For column-major matrices of up to this shape, with every panel on a device.
 template <Scalar T>
 std::unique_ptr<StagedFactorization<T>> make_staged_lu(const Contexts& contexts, Index rows, Index cols,

@@ -13,6 +13,9 @@ namespace gabbro {
 template <Scalar T>
 FactorResult factor_qr(const Contexts& contexts, const CyclicMatrix<T>& A, std::span<T> tau);
 
+template <Scalar T>
+PreparedFactorization prepare_qr(Context& context, MatrixView<T> A, std::span<T> tau);
+
 /// For matrices of up to this shape.
 template <Scalar T>
 std::unique_ptr<StagedFactorization<T>> make_staged_qr(const Contexts& contexts, Index rows, Index cols,

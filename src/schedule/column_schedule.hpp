@@ -26,6 +26,15 @@ class ColumnSchedule final : public StagedFactorization<T> {
     return schedule.factor_through(A.cols, ProgressReport(A.rows, A.cols).observer());
   }
 
+  static PreparedFactorization prepared(Context& context, MatrixView<T> matrix, std::span<Output> outputs) {
+    const auto A = CyclicMatrix<T>::whole(matrix);
+    return [A, schedule = std::make_unique<ColumnSchedule>(Contexts{&context}, A, outputs,
+                                                           FactorOptions{.panels = PanelPlace::kDevice})] {
+      schedule->start(A, 0);
+      return schedule->factor_through(A.cols, {});
+    };
+  }
+
   static std::unique_ptr<StagedFactorization<T>> staged(const Contexts& contexts, Index rows, Index cols,
                                                         std::span<Output> outputs, Index widest_block) {
     return std::make_unique<ColumnSchedule>(contexts, CyclicMatrix<T>::whole({nullptr, rows, cols, rows}),
