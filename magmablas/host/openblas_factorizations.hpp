@@ -11,6 +11,7 @@
 #include <span>
 
 #include "core/error.hpp"
+#include "core/loaded_modules.hpp"
 #include "core/view.hpp"
 #include "magmablas/host/blas.hpp"
 #include "magmablas/host/openblas_turn.hpp"
@@ -19,9 +20,8 @@ namespace gabbro::cpu {
 
 /// `linked` serves if OpenBLAS is linked statically.
 inline void* find_in_openblas(const char* name, void* linked) {
-  Dl_info openblas{};
-  dladdr(reinterpret_cast<void*>(&openblas_get_config), &openblas);
-  void* const library = dlopen(openblas.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  const std::optional<LoadedModule> openblas = module_at(reinterpret_cast<void*>(&openblas_get_config));
+  void* const library = dlopen(openblas.value().path.data(), RTLD_LAZY | RTLD_NOLOAD);
   void* const found = dlsym(library, name);
   return found != nullptr ? found : linked;
 }
@@ -43,14 +43,17 @@ inline void* find_in_openblas(const char* name, void* linked) {
 
 inline const char* letter(Triangle triangle) { return triangle == Triangle::kLower ? "L" : "U"; }
 
+inline bool is_over_before_threads_wake(Index rows, Index cols, Index depth) {
+  constexpr Index kSharedVolume = Index{320} * 320 * 320;
+  return rows * cols < kSharedVolume / std::max<Index>(depth, 1);
+}
+
 /// Keeps OpenBLAS on the calling thread if it would wake the others, from `threaded_entries` on, for a job
 /// that is over sooner.
 class SerialIfSmall {
  public:
   SerialIfSmall(Index rows, Index cols, Index depth, Index threaded_entries = Index{48} * 48) {
-    constexpr Index kSharedVolume = Index{320} * 320 * 320;
-    if (rows * cols >= threaded_entries && rows * cols < kSharedVolume / std::max<Index>(depth, 1))
-      serial_.emplace();
+    if (rows * cols >= threaded_entries && is_over_before_threads_wake(rows, cols, depth)) serial_.emplace();
   }
 
  private:

@@ -11,16 +11,20 @@
 
 namespace gabbro::cpu {
 
-/// Between column-major matrices. A large target's pages are often new, and several threads fault them in
-/// sooner than one.
+/// Between column-major matrices that are not empty.
+template <class T>
+void copy_columns(ConstView<T> source, MatrixView<T> target) {
+  const bool is_packed = source.ld() == source.rows() && target.ld() == source.rows();
+  const Index together = is_packed ? source.cols() : 1;
+  for (Index j = 0; j < source.cols(); j += together)
+    std::copy_n(&source(0, j), together * source.rows(), &target(0, j));
+}
+
+/// The same for any size. A large target's pages are often new, and several threads fault them in sooner than
+/// one.
 template <class T>
 void copy_matrix(ConstView<T> source, MatrixView<T> target) {
-  const auto copy = [&](Range cols) {
-    const bool is_packed = source.ld() == source.rows() && target.ld() == source.rows();
-    const Index together = is_packed ? cols.size() : 1;
-    for (Index j = cols.begin; j < cols.end; j += together)
-      std::copy_n(&source(0, j), together * source.rows(), &target(0, j));
-  };
+  const auto copy = [&](Range cols) { copy_columns<T>(source.cols(cols), target.cols(cols)); };
   constexpr Index kBytesPerThread = Index{1} << 20;
   constexpr Index kMostThreads = 8;
   const Index threads =

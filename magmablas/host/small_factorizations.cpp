@@ -14,6 +14,7 @@
 #include "magmablas/host/panel_steps.hpp"
 #include "magmablas/host/pivots_as.hpp"
 #include "magmablas/host/scratch_matrix.hpp"
+#include "magmablas/host/threaded_lu.hpp"
 #include "magmablas/host/vectorised.hpp"
 
 namespace gabbro::cpu {
@@ -122,8 +123,7 @@ Index factor_lu_by_size(MatrixView<T> A, std::span<int> pivots) {
   return factor_lu(A, pivots);
 }
 
-}  // namespace
-
+/// False, with A as it was, if OpenBLAS was not right.
 template <Scalar T>
 bool try_openblas_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
   const ScratchMatrix<T> original(A);
@@ -131,6 +131,8 @@ bool try_openblas_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
   copy_matrix<T>(original.view(), A);
   return false;
 }
+
+}  // namespace
 
 template <Scalar T>
 Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
@@ -164,14 +166,15 @@ Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
 template <Scalar T>
 bool factor_copy(std::optional<Triangle> triangle, MatrixView<T> A, std::span<magma_int_t> pivots) {
   if (triangle) return factor_small_cholesky(*triangle, A) == 0;
-  if (!suits_loops(A)) return openblas_is_right(A, pivots);
   const Range steps{0, std::ssize(pivots)};
-  return factor_small_lu(A, pivots) == 0 && reciprocals_are_safe(upper(A(steps, steps)));
+  const bool is_large = !is_over_before_threads_wake(A.rows(), A.cols(), steps.size());
+  if (!is_large && !suits_loops(A)) return openblas_is_right(A, pivots);
+  return (is_large ? factor_lu_on_threads(A, pivots) : factor_small_lu(A, pivots)) == 0 &&
+         reciprocals_are_safe(upper(A(steps, steps)));
 }
 
 #define GABBRO_INSTANTIATE(T)                                                                   \
   template Index factor_small_lu<T>(MatrixView<T>, std::span<magma_int_t>);                     \
-  template bool try_openblas_lu<T>(MatrixView<T>, std::span<magma_int_t>);                      \
   template bool factor_copy<T>(std::optional<Triangle>, MatrixView<T>, std::span<magma_int_t>); \
   template Index factor_small_cholesky<T>(Triangle, MatrixView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)

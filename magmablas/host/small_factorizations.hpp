@@ -17,12 +17,8 @@ Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots);
 template <Scalar T>
 Index factor_small_cholesky(Triangle triangle, MatrixView<T> A);
 
-/// LU with pivoting, of any size. False, with A as it was, if a pivot is zero or close to the ends of the
-/// range.
-template <Scalar T>
-bool try_openblas_lu(MatrixView<T> A, std::span<magma_int_t> pivots);
-
-/// The same or Cholesky, but a failure loses A.
+/// LU with pivoting or Cholesky, of any size. False, with A lost, if it fails or a pivot of LU is close to
+/// the ends of the range.
 template <Scalar T>
 bool factor_copy(std::optional<Triangle> triangle, MatrixView<T> A, std::span<magma_int_t> pivots);
 

@@ -6,6 +6,7 @@
 #include "core/settings.hpp"
 #include "magmablas/host/small_factorizations.hpp"
 #include "magmablas/host/small_qr.hpp"
+#include "magmablas/host/threaded_lu.hpp"
 #include "out_of_core/streamer.hpp"
 #include "out_of_core/strip_solver.hpp"
 #include "triangular/solve_on_cpu.hpp"
@@ -35,7 +36,7 @@ bool needs_a_look(const HostProblem<T>& problem) {
   return problem.op || problem.A.rows() * cols >= kTiny * kTiny || has_made_async_transfer;
 }
 
-/// None, with A as it was, for a large LU that OpenBLAS cannot do: our own would take one thread too long.
+/// None, with A as it was, for a large LU without pivots, which would take one thread too long.
 template <Scalar T>
 std::optional<Index> factor_on_cpu(const Method<T>& method, MatrixView<T> A, bool small) {
   if (method.triangle) return cpu::factor_small_cholesky(*method.triangle, A);
@@ -44,8 +45,8 @@ std::optional<Index> factor_on_cpu(const Method<T>& method, MatrixView<T> A, boo
     return 0;
   }
   if (small) return cpu::factor_small_lu(A, method.pivots);
-  return !method.pivots.empty() && cpu::try_openblas_lu(A, method.pivots) ? std::optional<Index>(0)
-                                                                          : std::nullopt;
+  if (method.pivots.empty()) return std::nullopt;
+  return cpu::factor_lu_on_threads(A, method.pivots);
 }
 
 /// False if it is left to the devices.

@@ -4,62 +4,18 @@
 #include <link.h>
 
 #include <algorithm>
-#include <climits>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <new>
-#include <span>
 #include <tuple>
+
+#include "core/loaded_modules.hpp"
 
 namespace gabbro::lapack {
 namespace {
 
-struct Addresses {
-  std::uintptr_t begin;
-  std::uintptr_t end;
-
-  [[nodiscard]] bool hold(const void* pointer) const {
-    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-    return address >= begin && address < end;
-  }
-};
-
-struct Module {
-  std::array<char, PATH_MAX> path;
-  Addresses code;
-};
-
-/// The loaded module at a place in the loader's list. It is a copy, since dlopen must not run under the
-/// list's lock.
-std::optional<Module> loaded_module(int place) {
-  struct Search {
-    int to_skip;
-    std::optional<Module> found;
-  } search{place, {}};
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
-        auto& [to_skip, found] = *static_cast<Search*>(data);
-        if (to_skip-- > 0) return 0;
-        found = Module{{}, {UINTPTR_MAX, 0}};
-        std::snprintf(found->path.data(), found->path.size(), "%s", info->dlpi_name);
-        for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
-          if (segment.p_type != PT_LOAD) continue;
-          const std::uintptr_t begin = info->dlpi_addr + segment.p_vaddr;
-          found->code = {std::min(found->code.begin, begin),
-                         std::max(found->code.end, begin + segment.p_memsz)};
-        }
-        return 1;
-      },
-      &search);
-  return search.found;
-}
-
-std::optional<Module> module_at(const void* address) {
-  for (int place = 0;; ++place) {
-    const std::optional<Module> module = loaded_module(place);
-    if (!module || module->code.hold(address)) return module;
-  }
+std::optional<LoadedModule> loaded_module(int place) {
+  return find_module([&](const char* /*path*/, AddressRange /*code*/) { return place-- == 0; });
 }
 
 /// Tells a module from one that had its addresses before. It takes no lock; without glibc 2.35 it is empty.
@@ -73,11 +29,9 @@ const char* path_at([[maybe_unused]] const void* address) {
 
 /// The address, unless it is null or ours. The library that has it stays loaded.
 void* keep_if_foreign(void* address) {
-  Dl_info owner{};
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&keep_if_foreign), &self);
-  if (dladdr(address, &owner) == 0 || owner.dli_fbase == self.dli_fbase) return nullptr;
-  dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  const std::optional<LoadedModule> owner = module_at(address);
+  if (!owner || owner->code.hold(reinterpret_cast<void*>(&keep_if_foreign))) return nullptr;
+  dlopen(owner->path.data(), RTLD_LAZY | RTLD_NOLOAD);
   return address;
 }
 
@@ -90,10 +44,10 @@ void* find_in(const char* library, int mode, const char* name) {
   return address;
 }
 
-void* find_locally(const std::optional<Module>& caller, const char* name) {
+void* find_locally(const std::optional<LoadedModule>& caller, const char* name) {
   if (void* address = caller ? find_in(caller->path.data(), RTLD_NOLOAD, name) : nullptr) return address;
   // A tail call or a function pointer hides the module that wants it.
-  for (int place = 0; const std::optional<Module> module = loaded_module(place); ++place) {
+  for (int place = 0; const std::optional<LoadedModule> module = loaded_module(place); ++place) {
     if (void* address = find_in(module->path.data(), RTLD_NOLOAD, name)) return address;
   }
   // The linker drops a LAPACK of which the program needs only the routines that we have.
@@ -133,7 +87,7 @@ int OwnRoutine::operator()(const Routine& routine, Arguments arguments) const {
 }
 
 struct Symbol::Binding {
-  Addresses callers;
+  AddressRange callers;
   const char* path;
   OwnRoutine own;
   const Binding* next;
@@ -145,7 +99,7 @@ std::optional<OwnRoutine> Symbol::own_routine(const void* caller) {
     if (known->callers.hold(caller) && std::strcmp(known->path, path) == 0) return known->own;
   }
   // As in the loader's own search, a global definition goes before the caller's dependencies.
-  const std::optional<Module> module = module_at(caller);
+  const std::optional<LoadedModule> module = module_at(caller);
   OwnRoutine own{keep_if_foreign(dlsym(RTLD_NEXT, name)), {}};
   if (own.address == nullptr) own.address = find_locally(module, name);
   dlerror();  // The program must not find our misses there.
@@ -161,7 +115,7 @@ std::optional<OwnRoutine> Symbol::own_routine(const void* caller) {
   constexpr std::uintptr_t kPage = 4096;
   const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(caller) / kPage * kPage;
   auto* const binding =
-      new (room) Binding{module ? module->code : Addresses{page, page + kPage}, kept_path, own, bindings_};
+      new (room) Binding{module ? module->code : AddressRange{page, page + kPage}, kept_path, own, bindings_};
   while (!bindings_.compare_exchange_weak(binding->next, binding)) continue;
   return own;
 }

@@ -4,7 +4,9 @@
 #include <link.h>
 
 #include <atomic>
+#include <string_view>
 
+#include "core/loaded_modules.hpp"
 #include "core/log.hpp"
 #include "core/settings.hpp"
 
@@ -32,7 +34,9 @@ GetContext drivers_get_context() {
   static constinit std::atomic<GetContext> found = nullptr;
   static constinit std::atomic<unsigned long long> searched_at = 0;
   if (const unsigned long long loaded = libraries_loaded(); loaded != searched_at && found == nullptr) {
-    if (void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
+    const std::optional<LoadedModule> module = find_module(
+        [](std::string_view path, AddressRange /*code*/) { return path.contains("/libcuda.so"); });
+    if (void* const driver = module ? dlopen(module->path.data(), RTLD_LAZY | RTLD_NOLOAD) : nullptr)
       found = reinterpret_cast<GetContext>(dlsym(driver, "cuCtxGetCurrent"));
     searched_at = loaded;
   }

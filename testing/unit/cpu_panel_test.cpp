@@ -9,6 +9,7 @@
 #include "magmablas/host/lu_panel.hpp"
 #include "magmablas/host/panel_tuning.hpp"
 #include "magmablas/host/thread_team.hpp"
+#include "magmablas/host/threaded_lu.hpp"
 #include "runtime/context.hpp"
 
 namespace gabbro::testing::unit {
@@ -38,6 +39,17 @@ class CpuPanel : public EachPrecision {
     });
     for (int& pivot : pivots) pivot += 1 - kOffset;
     return {A.read(), pivots, info};
+  }
+
+  [[nodiscard]] Reference whole_lu(const Dense& a, int threads) const {
+    GuardedMatrix A(GetParam(), a, Place::kHost, layout());
+    std::vector<magma_int_t> pivots(std::min(a.rows(), a.cols()));
+    const int before = openblas_get_num_threads();
+    openblas_set_num_threads(threads);
+    const Index info =
+        with_scalar(GetParam(), [&]<class T>(T) { return cpu::factor_lu_on_threads(A.view<T>(), pivots); });
+    openblas_set_num_threads(before);
+    return {A.read(), Pivots(pivots.begin(), pivots.end()), info};
   }
 
   [[nodiscard]] Reference cholesky(const Dense& a, Part triangle) const {
@@ -72,6 +84,36 @@ TEST_P(CpuPanel, TiesAndZeroPivotsAreLapacks) {
   const Reference expected = lapack_lu(GetParam(), a);
   on_each_team({200, 150}, [&] {
     const Reference result = lu(a);
+    require_equal(result.pivots, expected.pivots);
+    require_equal("factors", result.packed, expected.packed);
+    require_info(result.info, expected.info);
+  });
+}
+
+TEST_P(CpuPanel, AWholeLuHasTheSameBitsOnAnyNumberOfThreads) {
+  for (const Shape shape :
+       std::vector<Shape>{{1, 1}, {300, 7}, {7, 300}, {96, 200}, {130, 290}, {290, 270}}) {
+    attempt(text(shape), [&] {
+      const Dense a = random(shape.rows, shape.cols);
+      const Reference alone = whole_lu(a, 1);
+      require_info(alone.info, 0);
+      require_factors(a, lu_factors(alone.packed, alone.pivots), GetParam());
+      const Reference shared = whole_lu(a, 3);
+      require_equal(shared.pivots, alone.pivots);
+      require_equal("factors", shared.packed, alone.packed);
+    });
+  }
+}
+
+TEST_P(CpuPanel, AWholeLuGoesOnPastZeroAndSubnormalPivots) {
+  attempt("200x200", [&] {
+    Dense a = tied(200, 200);
+    for (Index i = 0; i < a.rows(); ++i) {
+      a(i, 60) *= is_single(GetParam()) ? 0x1p-135 : 0x1p-1040;
+      a(i, 140) = 0;
+    }
+    const Reference expected = lapack_lu(GetParam(), a);
+    const Reference result = whole_lu(a, 2);
     require_equal(result.pivots, expected.pivots);
     require_equal("factors", result.packed, expected.packed);
     require_info(result.info, expected.info);

@@ -48,9 +48,8 @@ TEST_F(EarlyCalls, StayOnTheCpuUntilTheBackEndIsAskedFor) {
               ::testing::ExitedWithCode(0), "backend=none path=cpu.*path=streamed");
 }
 
-TEST_F(EarlyCalls, LeaveASubnormalPivotToTheDevice) {
-  EXPECT_EXIT(in_new_process([] { return solves(0x1p-1033); }), ::testing::ExitedWithCode(0),
-              "path=streamed");
+TEST_F(EarlyCalls, DivideByASubnormalPivot) {
+  EXPECT_EXIT(in_new_process([] { return solves(0x1p-1033); }), ::testing::ExitedWithCode(0), "path=cpu");
 }
 
 TEST_F(EarlyCalls, FollowTheSettings) {

@@ -1,0 +1,63 @@
+#pragma once
+
+// The program and its shared libraries. dladdr would take 0.1 ms to search OpenBLAS's symbols, and dlopen
+// twice that to search the folders for a library that is not loaded, which shows in a first call.
+
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <span>
+
+namespace gabbro {
+
+struct AddressRange {
+  std::uintptr_t begin = UINTPTR_MAX;
+  std::uintptr_t end = 0;
+
+  [[nodiscard]] bool hold(const void* pointer) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+    return address >= begin && address < end;
+  }
+};
+
+/// A copy of the loader's entry, since dlopen must not run under the lock of its list.
+struct LoadedModule {
+  std::array<char, PATH_MAX> path;
+  AddressRange code;
+};
+
+/// The first in the loader's list for which `is_wanted(path, addresses)`.
+template <class Predicate>
+std::optional<LoadedModule> find_module(Predicate is_wanted) {
+  struct Search {
+    Predicate is_wanted;
+    std::optional<LoadedModule> found;
+  } search{is_wanted, {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
+        auto& [wants, found] = *static_cast<Search*>(data);
+        AddressRange code;
+        for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD) continue;
+          const std::uintptr_t begin = info->dlpi_addr + segment.p_vaddr;
+          code = {std::min(code.begin, begin), std::max(code.end, begin + segment.p_memsz)};
+        }
+        if (!wants(info->dlpi_name, code)) return 0;
+        found = LoadedModule{{}, code};
+        std::snprintf(found->path.data(), found->path.size(), "%s", info->dlpi_name);
+        return 1;
+      },
+      &search);
+  return search.found;
+}
+
+inline std::optional<LoadedModule> module_at(const void* address) {
+  return find_module([=](const char* /*path*/, AddressRange code) { return code.hold(address); });
+}
+
+}  // namespace gabbro
