@@ -31,16 +31,23 @@ auto cblas(const T& scalar) {
 
 template <Scalar T>
 void substitute_by_division(TriangularView<T> A, MatrixView<T> B) {
-  const auto a = [&](Index i, Index k) {
-    return A.matrix.is_conjugated() ? conjugate(A.matrix(i, k)) : A.matrix(i, k);
-  };
+  const bool conjugates = A.matrix.is_conjugated();
+  const auto seen = [=](T entry) { return conjugates ? conjugate(entry) : entry; };
   const bool forward = A.triangle == Triangle::kLower;
+  const Index n = A.order(), down_a = A.matrix.row_stride(), down_b = B.row_stride();
   for (Index j = 0; j < B.cols(); ++j) {
-    for (Index step = 0; step < A.order(); ++step) {
-      const Index k = forward ? step : A.order() - 1 - step;
-      const T x = B(k, j) /= a(k, k);
-      const Range open = forward ? Range{k + 1, A.order()} : Range{0, k};
-      for (Index i = open.begin; i < open.end; ++i) B(i, j) -= a(i, k) * x;
+    T* const b = &B(0, j);
+    // The next unknown stays in a register, where the step need not wait for its own stores.
+    T next = b[forward ? 0 : (n - 1) * down_b];
+    for (Index step = 0; step < n; ++step) {
+      const Index k = forward ? step : n - 1 - step;
+      const T* const a = &A.matrix(0, k);
+      const T x = b[k * down_b] = A.diagonal == Diagonal::kUnit ? next : next / seen(a[k * down_a]);
+      if (step + 1 == n) break;
+      const Index following = forward ? k + 1 : k - 1;
+      next = b[following * down_b] - seen(a[following * down_a]) * x;
+      const Range open = forward ? Range{k + 2, n} : Range{0, k - 1};
+      for (Index i = open.begin; i < open.end; ++i) b[i * down_b] -= seen(a[i * down_a]) * x;
     }
   }
 }
@@ -112,10 +119,10 @@ bool reciprocals_are_safe(TriangularView<T> A) {
 template <Scalar T>
 void substitute(TriangularView<T> A, MatrixView<T> B) {
   if (B.empty()) return;
-  if (!reciprocals_are_safe(A)) {
-    substitute_by_division(A, B);
-    return;
-  }
+  // OpenBLAS takes as long to find its buffer as these few products take.
+  constexpr Index kFewProducts = ComplexScalar<T> ? 0 : 48 * 48;
+  if (A.order() * A.order() * B.cols() <= kFewProducts || !reciprocals_are_safe(A))
+    return substitute_by_division(A, B);
   const auto [from_right, triangle, diagonal, m, n, a, b] = trsm_form(A, B);
   const auto turn = openblas_turn();
   if (n == 1 && !from_right) {  // trsm would first pack the triangle.

@@ -1,9 +1,11 @@
 #include "magmablas/host/small_inverses.hpp"
 
+#include <array>
 #include <vector>
 
 #include "magmablas/host/openblas_factorizations.hpp"
 #include "magmablas/host/scratch_matrix.hpp"
+#include "magmablas/host/vectorised.hpp"
 
 namespace gabbro::cpu {
 namespace {
@@ -11,10 +13,54 @@ namespace {
 /// OpenBLAS shares out even these routines' smallest blocks.
 constexpr Index kThreadedEntries = 0;
 
+/// Solves with each of some triangles of A in turn, for the identity with its rows swapped. A row of unknowns
+/// is a few whole vectors, where OpenBLAS would make a call for each column. The rows replace A's, within the
+/// triangle if there is one.
+template <Index kPadded, class R>
+GABBRO_VECTORISED void invert_in_vectors(MatrixView<R> A, std::initializer_list<TriangularView<R>> triangles,
+                                         std::span<const magma_int_t> pivots) {
+  const Index n = A.rows();
+  alignas(64) std::array<std::array<R, kPadded>, kPadded> X;
+  for (Index k = 0; k < n; ++k) (X[k] = {})[k] = 1;
+  for (Index k = 0; k < std::ssize(pivots); ++k) std::swap(X[k], X[pivots[k] - 1]);
+  for (const auto& [matrix, triangle, diagonal] : triangles) {
+    for (Index step = 0; step < n; ++step) {
+      const Index k = triangle == Triangle::kLower ? step : n - 1 - step;
+      const Range solved = triangle == Triangle::kLower ? Range{0, k} : Range{k + 1, n};
+      std::array<R, kPadded> row = X[k];
+      for (Index j = solved.begin; j < solved.end; ++j) {
+        const R factor = matrix.data()[k + j * matrix.ld()];
+        for (Index i = 0; i < kPadded; ++i) row[i] -= factor * X[j][i];
+      }
+      const R scale = diagonal == Diagonal::kUnit ? 1 : 1 / matrix(k, k);
+      for (Index i = 0; i < kPadded; ++i) X[k][i] = row[i] * scale;
+    }
+  }
+  const TriangularView<R>& first = *triangles.begin();
+  const Index unit = first.diagonal == Diagonal::kUnit ? 1 : 0;
+  for (Index j = 0; j < n; ++j) {
+    const Range part = first.triangle == Triangle::kLower ? Range{j + unit, n} : Range{0, j + 1 - unit};
+    const Range rows = triangles.size() == 1 ? part : A.all_rows();
+    for (Index i = rows.begin; i < rows.end; ++i) A(i, j) = X[i][j];
+  }
+}
+
+/// False if A is complex or too large.
+template <Scalar T>
+bool try_in_vectors(MatrixView<T> A, std::initializer_list<TriangularView<T>> triangles,
+                    std::span<const magma_int_t> pivots = {}) {
+  if constexpr (!ComplexScalar<T>) {
+    if (A.rows() <= 16) return invert_in_vectors<16>(A, triangles, pivots), true;
+    if (A.rows() <= 48) return invert_in_vectors<48>(A, triangles, pivots), true;
+  }
+  return false;
+}
+
 }  // namespace
 
 template <Scalar T>
 void SmallInverses<T>::trtri(Triangle triangle, Diagonal diagonal, MatrixView<T> A) {
+  if (try_in_vectors<T>(A, {{A, triangle, diagonal}})) return;
   const lapack_int n = narrow(A.rows()), ld = narrow(A.ld());
   const SerialIfSmall serial(n, n, n, kThreadedEntries);
   GABBRO_CALL_OPENBLAS(trtri, letter(triangle), diagonal == Diagonal::kUnit ? "U" : "N", &n, A.data(), &ld);
@@ -29,6 +75,7 @@ void SmallInverses<T>::lauum(Triangle triangle, MatrixView<T> A) {
 
 template <Scalar T>
 void SmallInverses<T>::getri(MatrixView<T> A, std::span<const magma_int_t> pivots) {
+  if (try_in_vectors<T>(A, {lower(A, Diagonal::kUnit), upper(A)}, pivots)) return;
   constexpr Index kBlock = 64;
   const ScratchMatrix<T> work(A.rows(), std::min(kBlock, A.rows()));
   const std::vector<lapack_int> swaps(pivots.begin(), pivots.end());
