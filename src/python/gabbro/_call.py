@@ -10,6 +10,8 @@ from ._libraries import NUMPY, Shape, library_of
 # In the order of gabbro_precision_t.
 PRECISIONS = ("float32", "float64", "complex64", "complex128")
 _DOUBLE, _COMPLEX = 1, 2
+# In place of a result and its target.
+UNWANTED: tuple[Any, object] = None, np.empty(0)
 
 
 @functools.lru_cache(maxsize=64)
@@ -31,14 +33,15 @@ def _precision_for(dtype: Any) -> int:
 
 
 def adopt(value: Any) -> Any:
-    return library_of(value).adopt(value)
+    return value if type(value) is np.ndarray else library_of(value).adopt(value)
 
 
 def matrices(value: Any, name: str, *, square: bool) -> Any:
     array = adopt(value)
-    if array.ndim < 2 or (square and array.shape[-1] != array.shape[-2]):
+    shape = array.shape
+    if len(shape) < 2 or (square and shape[-1] != shape[-2]):
         kind = "square matrix" if square else "matrix"
-        raise ValueError(f"{name} must be a {kind} or a stack of them, but has shape {tuple(array.shape)}")
+        raise ValueError(f"{name} must be a {kind} or a stack of them, but has shape {tuple(shape)}")
     return array
 
 
@@ -59,26 +62,30 @@ class Call:
         precision = 0
         for array in arrays:
             precision |= _precision_for(array.dtype)
-        self.dtype = PRECISIONS[precision]
+        self.dtype = dtype = PRECISIONS[precision]
         self.library, self.gpu = NUMPY, -1
         self.leading: Shape = ()
-        self.inputs = [self._take(array, self.dtype) for array in arrays]
+        self.inputs = []
+        for array in arrays:
+            self.inputs.append(self._take(array, dtype))
         if pivots is not None:
             self.inputs.append(self._take(pivots, "int32"))
         stream = self.library.stream(self.gpu) if self.gpu >= 0 else 0
         self.setting = (precision, bool(check_finite), self.gpu, stream)
 
     def _take(self, array: Any, dtype: str) -> object:
-        library = library_of(array)
-        if library is not NUMPY:
-            gpu = library.gpu(array)
-            if self.library is not NUMPY and type(library) is not type(self.library):
-                raise TypeError("CuPy arrays and PyTorch tensors cannot be mixed in one call")
-            if gpu != self.gpu and min(gpu, self.gpu) >= 0:
-                raise ValueError(f"the arrays are on different GPUs, {self.gpu} and {gpu}")
-            self.library, self.gpu = library, max(gpu, self.gpu)
         if array.ndim > 2 and (leading := tuple(array.shape[:-2])) != self.leading:
             self.leading = np.broadcast_shapes(self.leading, leading) if self.leading else leading
+        # NumPy's arrays need no export, and each call that is saved shows on a tiny matrix.
+        if type(array) is np.ndarray:
+            return NUMPY.cast(array, dtype)
+        library = library_of(array)
+        gpu = library.gpu(array)
+        if self.library is not NUMPY and type(library) is not type(self.library):
+            raise TypeError("CuPy arrays and PyTorch tensors cannot be mixed in one call")
+        if gpu != self.gpu and min(gpu, self.gpu) >= 0:
+            raise ValueError(f"the arrays are on different GPUs, {self.gpu} and {gpu}")
+        self.library, self.gpu = library, max(gpu, self.gpu)
         return library.export(library.cast(array, dtype))
 
     @property
@@ -87,8 +94,14 @@ class Call:
 
     def result(self, *shape: int, dtype: str | None = None) -> tuple[Any, object]:
         """A number, vector or column-major matrix for each member; and the same for the library to fill."""
-        array = self.library.empty(self.leading + shape[::-1], dtype or self.dtype, self.gpu)
-        return array.swapaxes(-1, -2) if len(shape) == 2 else array, self.library.export(array)
+        dimensions, dtype = self.leading + shape[::-1], dtype or self.dtype
+        target: object
+        if self.library is NUMPY:
+            array = target = np.empty(dimensions, dtype)
+        else:
+            array = self.library.empty(dimensions, dtype, self.gpu)
+            target = self.library.export(array)
+        return array.swapaxes(-1, -2) if len(shape) == 2 else array, target
 
     def solutions(self, rows: int, b: Any, is_vector: bool) -> tuple[Any, object]:
         return self.result(rows) if is_vector else self.result(rows, b.shape[-1])

@@ -1,6 +1,7 @@
 """The few things that differ between NumPy, CuPy and PyTorch. The last two are never imported here."""
 
 import functools
+import math
 import sys
 from typing import Any, TypeAlias
 
@@ -30,7 +31,7 @@ class NumPy:
     def cast(self, array: Any, dtype: str) -> Any:
         array = array.astype(dtype, copy=False)
         # DLPack counts strides in elements, which those of a record's field need not be.
-        regular = array.flags.aligned and not any(stride % array.itemsize for stride in array.strides)
+        regular = array.flags.aligned and math.gcd(*array.strides) % array.itemsize == 0
         return array if regular else array.copy()
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> Any:
@@ -114,4 +115,4 @@ def _library_for(kind: Any) -> NumPy:
 
 def library_of(value: object) -> NumPy:
     kind: type = type(value)
-    return _library_for(kind)
+    return NUMPY if kind is np.ndarray else _library_for(kind)

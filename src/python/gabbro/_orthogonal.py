@@ -5,7 +5,7 @@ from typing import Literal, overload
 from numpy.linalg import LinAlgError
 
 from . import _core
-from ._call import Call, matrices, sides
+from ._call import UNWANTED, Call, matrices, sides
 from ._libraries import Array
 
 
@@ -43,10 +43,10 @@ def qr(
     m, n = a.shape[-2:]
     inner = m if mode in ("full", "r") else min(m, n)
     call = Call(check_finite, a)
-    q, q_target = call.result(m, 0 if mode in ("r", "raw") else inner)
+    q, q_target = UNWANTED if mode in ("r", "raw") else call.result(m, inner)
     r, r_target = call.result(inner, n)
-    reflectors, reflectors_target = call.result(m, n if mode == "raw" else 0)
-    tau, tau_target = call.result(inner if mode == "raw" else 0)
+    reflectors, reflectors_target = call.result(m, n) if mode == "raw" else UNWANTED
+    tau, tau_target = call.result(inner) if mode == "raw" else UNWANTED
     _core.qr(call.setting, *call.inputs, q_target, r_target, reflectors_target, tau_target, inner)
     if mode == "raw":
         return (reflectors, tau), r
