@@ -14,6 +14,7 @@ namespace {
 constexpr int kOperands = 4;
 constexpr Index kStageBytes = 24 * 1024;
 constexpr Index kFewestStaged = 2;
+constexpr Index kWarpsAtOnce = 8;
 
 /// `stride` is a member's room in shared memory, or 0 for none.
 template <class T>
@@ -56,7 +57,10 @@ void launch_tridiagonal(CudaQueue& queue, const TridiagonalBatch<T>& batch) {
   const Index entries = (batch.B.rows.largest * (Index{3} + batch.B.cols.largest)) | 1;
   const Index fitting = kStageBytes / Index{sizeof(T)} / entries;
   const auto stride = static_cast<int>(fitting >= kFewestStaged ? entries : 0);
-  const auto per_block = static_cast<int>(stride > 0 ? std::min<Index>(fitting, kWarpSize) : kWarpSize);
+  // A warp moves its members in turn, so a small batch is dealt to as many warps as run at once.
+  const Index share = ceil_div(Index{batch.B.count}, kWarpsAtOnce * multiprocessors(queue));
+  const auto per_block =
+      static_cast<int>(stride > 0 ? std::min<Index>({fitting, share, kWarpSize}) : kWarpSize);
   launch<tridiagonal_kernel<T>>(
       queue, {ceil_div(Index{batch.B.count}, per_block), kWarpSize, sizeof(T) * per_block * stride}, batch,
       per_block, stride);
