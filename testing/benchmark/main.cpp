@@ -229,8 +229,17 @@ class Benchmark {
                                 Row& row) {
     constexpr double kQuickFlops = 1e11;
     if (row.peer) row.peer->seconds += stopwatch_.time_round_trip(trial.problem, on_device);
-    if (flop_count(trial.problem) < kQuickFlops)
-      row.lapack = stopwatch_.measure(trial, lapack_runner(trial.problem));
+    if (flop_count(trial.problem) < kQuickFlops) {
+      const Runner lapack = lapack_runner(trial.problem);
+      row.lapack = stopwatch_.measure(trial, lapack);
+      // A core's speed can change by half from one millisecond to the next, so short calls alternate.
+      constexpr int kTurns = 9;
+      constexpr double kShortSeconds = 1e-3;
+      for (int turn = 1; turn < kTurns && row.lapack->seconds < kShortSeconds; ++turn) {
+        stopwatch_.measure_again(trial, runner, row.gabbro);
+        stopwatch_.measure_again(trial, lapack, *row.lapack);
+      }
+    }
     if (device_.is_gpu() && std::getenv("GABBRO_MEMORY_LIMIT") != nullptr) {
       trial.restore();
       row.peak_bytes = peak_bytes(runner.run);

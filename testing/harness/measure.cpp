@@ -2,6 +2,7 @@
 
 #include <gabbro/gabbro.h>
 
+#include <cmath>
 #include <vector>
 
 namespace gabbro::testing {
@@ -52,6 +53,13 @@ Result Stopwatch::measure(const Trial& trial, const Runner& runner) {
   if (runner.steps) result.steps = runner.steps();
   if (trial.check && result.info == 0) result.error = trial.check();
   return result;
+}
+
+void Stopwatch::measure_again(const Trial& trial, const Runner& runner, Result& result) {
+  const Result again = measure(trial, runner);
+  result.seconds = std::min(result.seconds, again.seconds);
+  if (again.info != 0) result.info = again.info;
+  if (again.error && (std::isnan(*again.error) || again.error > result.error)) result.error = again.error;
 }
 
 double Stopwatch::time_round_trip(const Problem& on_host, const Problem& on_device) const {

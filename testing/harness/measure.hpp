@@ -47,7 +47,10 @@ class Stopwatch {
   /// Times the trial and checks its last run.
   Result measure(const Trial& trial, const Runner& runner);
 
-  /// The same for Gabbro, with its panel counts. With a `timeline` path, one more run is traced into that
+  /// Leaves the better of the two times in `result`, and the worse outcome.
+  void measure_again(const Trial& trial, const Runner& runner, Result& result);
+
+  /// As `measure` for Gabbro, with its panel counts. With a `timeline` path, one more run is traced into that
   /// file.
   Result measure_gabbro(const Trial& trial, const Runner& runner, const std::string& timeline);
 

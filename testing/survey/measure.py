@@ -17,6 +17,8 @@ TOLERANCE = 30
 PATIENT_SECONDS = 0.08
 BUDGET_SECONDS = 0.02
 HANG_SECONDS = 30
+# OpenBLAS's threads spin for about this long after they start, and after a call.
+SPIN_SECONDS = 0.04
 
 Job = TypeVar("Job")
 
@@ -42,6 +44,7 @@ def checked(problem: Problem, trial: Trial, seconds: float, megabytes: float = 0
 def first_call(contender: Contender, problem: Problem, size: Size) -> Outcome:
     trial = contender.bind(problem, size)
     trial.restore()
+    time.sleep(SPIN_SECONDS)  # Or the library that loads soonest would find its threads still awake.
     return checked(problem, trial, timed(trial.prepare, trial.run))
 
 
@@ -54,7 +57,7 @@ def steady(contender: Contender, problem: Problem, size: Size) -> Outcome:
         trial.restore()
         times.append(timed(trial.run))
     if contender.on_cpu and times[-1] > 1e-4:
-        time.sleep(0.04)  # OpenBLAS's threads spin for about that long.
+        time.sleep(SPIN_SECONDS)
     return checked(problem, trial, min(times[1:]))
 
 

@@ -12,8 +12,7 @@ import importlib
 import importlib.util
 import re
 import sys
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import libraries
@@ -24,6 +23,10 @@ from rows import CHIEF, Contender, Row, native_rows, python_rows
 
 Job = tuple[Contender, str, Size]
 Method = Callable[[Contender, Problem, Size], Outcome]
+
+# A row is close unless one sample shows Gabbro this much faster.
+CLOSE = 1.05
+STEADY_TURNS, FIRST_TURNS = 4, 7
 
 problem_for = functools.lru_cache(maxsize=1)(make_problem)
 verdicts: collections.Counter[str] = collections.Counter()
@@ -46,33 +49,59 @@ def by(method: Method) -> Callable[[Job], Outcome]:
     return lambda job: method(job[0], problem_for(job[1], job[2]), job[2])
 
 
-def first_call(job: Job) -> Outcome:
-    """The median of up to five processes, as many as start within 0.4 s: one alone varies by a factor of two."""
-    samples: list[Outcome] = []
-    deadline = time.monotonic() + 0.4
-    while len(samples) < 5 and time.monotonic() < deadline:
-        samples += in_child(by(measure.first_call), [job], False)
-    return next((sample for sample in samples if sample.fault), sorted(samples)[len(samples) // 2])
+def first_calls(jobs: list[Job]) -> Iterator[Outcome]:
+    return (outcome for job in jobs for outcome in in_child(by(measure.first_call), [job], False))
+
+
+def steady_calls(jobs: list[Job]) -> Iterator[Outcome]:
+    return in_child(by(measure.steady), jobs, True)
+
+
+SAMPLERS = {"steady": steady_calls, "first": first_calls}
+
+
+def report_pair(part: str, row: Row, ours: Outcome, peer: Outcome, name: str) -> None:
+    speed = peer.seconds / ours.seconds
+    figures = f"{1e3 * ours.seconds:10.4f} {1e3 * peer.seconds:10.4f} {speed:7.2f}x {name:20}"
+    report(part, row, figures, ours.seconds > 1.1 * peer.seconds, ours.fault)
+
+
+def compare_in_turns(part: str, pairs: list[tuple[Row, Contender]]) -> None:
+    """A CPU's speed can change by half from one second to the next, so the two sides of a close row alternate."""
+    turns = STEADY_TURNS if part == "steady" else FIRST_TURNS
+    jobs = [(one, row.routine, row.size) for row, peer in pairs for one in (row.ours, peer) * turns]
+    outcomes = list(SAMPLERS[part](jobs))
+
+    def summary(samples: list[Outcome]) -> Outcome:
+        typical = sorted(samples)[0 if part == "steady" else turns // 2]
+        return next((sample for sample in samples if sample.fault), typical)
+
+    for k, (row, peer) in enumerate(pairs):
+        own = outcomes[2 * turns * k : 2 * turns * (k + 1)]
+        report_pair(part, row, summary(own[::2]), summary(own[1::2]), peer.name)
 
 
 def compare(part: str, rows: list[Row]) -> None:
     """Rows share the times of a peer that they have in common."""
     jobs = list(dict.fromkeys((one, row.routine, row.size) for row in rows for one in (row.ours, *row.peers)))
-    outcomes: Iterable[Outcome] = in_child(by(measure.steady), jobs, True)
-    if part == "first":
-        outcomes = map(first_call, jobs)
-    arriving, known = zip(jobs, outcomes, strict=True), dict[Job, Outcome]()
+    arriving, known = zip(jobs, SAMPLERS[part](jobs), strict=True), dict[Job, Outcome]()
+    close = []
     for row in rows:
         while any((one, row.routine, row.size) not in known for one in (row.ours, *row.peers)):
             job, known[job] = next(arriving)
             if known[job].fault and job[0] != row.ours:
                 print(f"% {job[0].name} is left out of {row.routine} {row.size}: {known[job].fault}")
         ours = known[row.ours, row.routine, row.size]
-        times = [(known[peer, row.routine, row.size].seconds, peer.name) for peer in row.peers]
-        seconds, name = min(times, default=(float("inf"), "none"))
-        figures = f"{1e3 * ours.seconds:10.4f} {1e3 * seconds:10.4f} {seconds / ours.seconds:7.2f}x {name:20}"
-        report(part, row, figures, ours.seconds > 1.1 * seconds, ours.fault)
+        peers = {peer: known[peer, row.routine, row.size] for peer in row.peers}
+        fastest = min(peers, key=peers.__getitem__, default=None)
+        if fastest and not ours.fault and peers[fastest].seconds < CLOSE * ours.seconds:
+            close.append((row, fastest))
+        else:
+            report_pair(
+                part, row, ours, peers[fastest] if fastest else Outcome(), fastest.name if fastest else "none"
+            )
     collections.deque(arriving)  # Ends the child.
+    compare_in_turns(part, close)
 
 
 def grow(rows: list[Row]) -> None:
