@@ -23,7 +23,6 @@ constexpr Index tridiagonal_form_room(Index order) { return 4 * order; }
 template <Scalar T>
 Index largest_tridiagonal_form(Queue& queue, Index wanted);
 
-/// Every device gives the same bits.
 template <Scalar T>
 void reduce_to_tridiagonal(Queue& queue, const TridiagonalForm<T>& form, T* room);
 

@@ -31,16 +31,23 @@ struct Reduction {
   T* exchange;
 };
 
-/// A barrier must come between two sums of one kind.
+/// The warps that have rows, and so the vector work.
+__device__ int warps_with_rows(int n) { return min(kWarps, (n + kWarpSize - 1) / kWarpSize); }
+
+/// Over those warps. A barrier must come between two sums of one kind.
 template <int Kind, class R>
-__device__ R block_sum(R x) {
+__device__ R sum_over_rows(R x, int n) {
   __shared__ R of_warp[kWarps];
+  const int warps = warps_with_rows(n);
   x = warp_sum(x);
   if (lane_index() == 0) of_warp[warp_index()] = x;
-  __syncthreads();
+  asm volatile("bar.sync 1, %0;" ::"r"(warps * kWarpSize) : "memory");
   R sums[4] = {};
 #pragma unroll
-  for (int warp = 0; warp < kWarps; ++warp) sums[warp % 4] += of_warp[warp];
+  for (int warp = 0; warp < kWarps; ++warp) {
+    if (warp % 4 == 0 && warp >= warps) break;
+    if (warp < warps) sums[warp % 4] += of_warp[warp];
+  }
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
@@ -48,6 +55,7 @@ __device__ R block_sum(R x) {
 __device__ void for_own_rows(int first, int n, auto f) {
 #pragma unroll
   for (int r = 0; r < kRowsPerThread; ++r) {
+    if (r * kThreads >= n) break;
     if (const int row = r * kThreads + thread_index(); row >= first && row < n) f(r, row);
   }
 }
@@ -59,16 +67,90 @@ __device__ auto make_reflector(T (&x)[kRowsPerThread], T head, int j, int n) {
   RealPart<T> squares = 0;
   RealPart<T> scale = 1;
   for_own_rows(j + 2, n, [&](int r, int) { squares = device::detail::add_square(x[r], squares); });
-  squares = block_sum<1>(squares);
+  squares = sum_over_rows<1>(squares, n);
   if (Reflector::needs_care(head, squares, j + 2 < n)) {
     scale = Reflector::scale_for(head, squares);
     squares = 0;
     for_own_rows(j + 2, n, [&](int r, int) { squares += Reflector::careful_square(x[r], scale); });
-    squares = block_sum<2>(squares);
+    squares = sum_over_rows<2>(squares, n);
   }
   const Reflector H = Reflector::of(head, squares, scale);
   for_own_rows(j + 2, n, [&](int r, int) { x[r] = x[r] * scale * H.to_vector; });
   return H;
+}
+
+/// In shared memory. The last reflector takes A to A - v * w^H - w * v^H.
+template <class T>
+struct Vectors {
+  T* v;
+  T* w;
+  T* next_v;
+};
+
+/// Finds w from the product with v, whose scalar is `tau` and whose entry j is 1. Then it updates column j,
+/// which follows the product, and makes its reflector. Returns that one's scalar.
+template <class T>
+__device__ T reduce_column(const Reduction<T>& task, int j, const T* product, T tau, Vectors<T> vectors) {
+  const int n = task.A.rows;
+  const T* const v = vectors.v;
+  const T* const column = product + n;
+  const int below = min(j + 1, n - 1);
+  const T product_j = product[j], product_below = product[below];
+  const T entry_j = column[j], entry_below = column[below];
+  T y[kRowsPerThread];
+  T x[kRowsPerThread];
+  for_own_rows(j, n, [&](int r, int row) { y[r] = product[row], x[r] = column[row]; });
+
+  RealPart<T> along = 0;
+  for_own_rows(j, n, [&](int r, int row) { along += real(conj_if(true, y[r]) * v[row]); });
+  along = sum_over_rows<0>(along, n) * (real(tau * conj_if(true, tau)) / -2);
+  const auto w_of = [&](T from_product, int row) { return multiply_add(tau, from_product, v[row] * along); };
+  const T w_j = conj_if(true, w_of(product_j, j));
+  const auto updated = [&](T entry, T w_row, int row) { return entry - multiply_add(v[row], w_j, w_row); };
+  for_own_rows(j + 1, n,
+               [&](int r, int row) { x[r] = updated(x[r], vectors.w[row] = w_of(y[r], row), row); });
+
+  const bool reports = j % block_count() == block_index();
+  if (reports && thread_index() == 0)
+    task.A(j, j) = from_real<T>(task.d(j, 0) = real(entry_j) - 2 * real(w_j));
+  if (j + 1 == n) return {};
+  const auto H = make_reflector(x, updated(entry_below, w_of(product_below, below), below), j, n);
+  for_own_rows(j + 1, n, [&](int r, int row) {
+    vectors.next_v[row] = row == below ? from_real<T>(1) : x[r];
+    if (reports) task.A(row, j) = row == below ? from_real<T>(H.beta) : x[r];
+  });
+  if (reports && thread_index() == 0) task.e(j, 0) = H.beta, task.tau(j, 0) = H.tau;
+  return H.tau;
+}
+
+/// A warp updates a column from row `top` on, and leaves its entry of the next product. The column that is
+/// next goes after the product.
+template <class T>
+__device__ void pass_over(T* column, int col, int top, int n, Vectors<T> vectors, T* product) {
+  constexpr int kInFlight = 4;
+  const T v_col = conj_if(true, vectors.v[col]), w_col = conj_if(true, vectors.w[col]);
+  T sum{};
+#pragma unroll 1
+  for (int first = top + lane_index(); first < n; first += kInFlight * kWarpSize) {
+    // A store could be to the next load's place, for all that the compiler knows, so the loads go first.
+    T entries[kInFlight];
+#pragma unroll
+    for (int k = 0; k < kInFlight; ++k) {
+      if (const int row = first + k * kWarpSize; row < n) {
+        entries[k] = column[row] - multiply_add(vectors.v[row], w_col, vectors.w[row] * v_col);
+        sum = multiply_add(conj_if(true, entries[k]), vectors.next_v[row], sum);
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < kInFlight; ++k) {
+      if (const int row = first + k * kWarpSize; row < n) {
+        column[row] = entries[k];
+        if (col == top) product[n + row] = entries[k];
+      }
+    }
+  }
+  sum = warp_sum(sum);
+  if (lane_index() == 0) product[col] = sum;
 }
 
 template <class T>
@@ -76,15 +158,14 @@ __global__ void __launch_bounds__(kThreads)
     tridiagonal_form_kernel(const __grid_constant__ Reduction<T> task) {
   const int n = task.A.rows;
   const int blocks = block_count();
-  T* v = &shared_memory<T>();
-  T* next_v = v + n;
-  T* const w = next_v + n;
-  T* const columns = w + n;
+  T* const room = &shared_memory<T>();
+  T* const columns = room + kVectors * n;
   T* const exchange = blocks == 1 ? columns + n * n : task.exchange;
   const auto for_own_columns = [&](int first, auto f) {
-    for (int k = warp_index(), col = 0; (col = k * blocks + block_index()) < n; k += kWarps) {
-      if (col >= first) f(columns + k * n, col);
-    }
+    int k = (n - 1 - block_index() + blocks) / blocks - 1 - warp_index();
+#pragma unroll 1
+    for (; k >= 0 && k * blocks + block_index() >= first; k -= kWarps)
+      f(columns + k * n, k * blocks + block_index());
   };
 
   for_own_columns(0, [&](T* column, int col) {
@@ -95,72 +176,19 @@ __global__ void __launch_bounds__(kThreads)
       if (col == 0) exchange[row] = T{}, exchange[n + row] = column[row];
     }
   });
-  for_own_rows(0, n, [&](int, int row) { v[row] = T{}; });
+  for_own_rows(0, n, [&](int, int row) { room[row] = T{}; });
 
   T tau{};
   for (int j = 0; j < n; ++j) {
     blocks == 1 ? __syncthreads() : cooperative_groups::this_grid().sync();
-    const T* const product = exchange + j % 2 * 2 * n;
-    const T* const column_j = product + n;
-    const int below = min(j + 1, n - 1);
-    const T product_j = product[j], product_below = product[below];
-    const T entry_j = column_j[j], entry_below = column_j[below];
-    T y[kRowsPerThread];
-    T x[kRowsPerThread];
-    for_own_rows(j, n, [&](int r, int row) { y[r] = product[row], x[r] = column_j[row]; });
-
-    // The last reflector takes A to A - v * w^H - w * v^H, where v[j] is 1.
-    RealPart<T> along = 0;
-    for_own_rows(j, n, [&](int r, int row) { along += real(conj_if(true, y[r]) * v[row]); });
-    along = block_sum<0>(along) * (real(tau * conj_if(true, tau)) / -2);
-    const auto w_of = [&](T from_product, int row) {
-      return multiply_add(tau, from_product, v[row] * along);
-    };
-    const T w_j = conj_if(true, w_of(product_j, j));
-    const auto updated = [&](T entry, T w_row, int row) { return entry - multiply_add(v[row], w_j, w_row); };
-    for_own_rows(j + 1, n, [&](int r, int row) { x[r] = updated(x[r], w[row] = w_of(y[r], row), row); });
-
-    const bool reports = j % blocks == block_index();
-    if (reports && thread_index() == 0)
-      task.A(j, j) = from_real<T>(task.d(j, 0) = real(entry_j) - 2 * real(w_j));
-    if (j + 1 == n) break;
-    const auto H = make_reflector(x, updated(entry_below, w_of(product_below, below), below), j, n);
-    tau = H.tau;
-    for_own_rows(j + 1, n, [&](int r, int row) {
-      next_v[row] = row == below ? from_real<T>(1) : x[r];
-      if (reports) task.A(row, j) = row == below ? from_real<T>(H.beta) : x[r];
-    });
-    if (reports && thread_index() == 0) task.e(j, 0) = H.beta, task.tau(j, 0) = tau;
+    const int turn = j % 2;
+    const Vectors<T> vectors{room + turn * n, room + 2 * n, room + (1 - turn) * n};
+    if (uniform_warp_index() < warps_with_rows(n))
+      tau = reduce_column(task, j, exchange + turn * 2 * n, tau, vectors);
     __syncthreads();
-
-    T* const next_product = exchange + (j + 1) % 2 * 2 * n;
     for_own_columns(j + 1, [&](T* column, int col) {
-      const T v_col = conj_if(true, v[col]), w_col = conj_if(true, w[col]);
-      T sum{};
-      for (int first = j + 1 + lane_index(); first < n; first += 4 * kWarpSize) {
-        // A store could be to the next load's place, for all that the compiler knows, so the loads go first.
-        T entries[4];
-#pragma unroll
-        for (int k = 0; k < 4; ++k) {
-          if (const int row = first + k * kWarpSize; row < n) {
-            entries[k] = column[row] - multiply_add(v[row], w_col, w[row] * v_col);
-            sum = multiply_add(conj_if(true, entries[k]), next_v[row], sum);
-          }
-        }
-#pragma unroll
-        for (int k = 0; k < 4; ++k) {
-          if (const int row = first + k * kWarpSize; row < n) {
-            column[row] = entries[k];
-            if (col == below) next_product[n + row] = entries[k];
-          }
-        }
-      }
-      sum = warp_sum(sum);
-      if (lane_index() == 0) next_product[col] = sum;
+      pass_over(column, col, j + 1, n, vectors, exchange + (1 - turn) * 2 * n);
     });
-    T* const used = v;
-    v = next_v;
-    next_v = used;
   }
 }
 

@@ -10,7 +10,7 @@ namespace gabbro::distributed {
 
 /// LAPACK's reduction of a Hermitian matrix to tridiagonal form, on the critical queue. Every rank has the
 /// panel and does its vector work, so a column takes one sum over the grid: that of A * v. The last
-/// columns take none, since every rank gathers them and reduces them in one launch.
+/// columns take none, since one rank gathers them and reduces them in one launch.
 template <Scalar T>
 class GridTridiagonal {
  public:
@@ -46,13 +46,14 @@ class GridTridiagonal {
       queue_.copy<T>(tau_.device, tau_.host);
     }
     reduce_at_once(tail);
-    queue_.sync();
     std::copy_n(d_.host.data(), n_, d);
     std::copy_n(e_.host.data(), n_ - 1, e);
     std::copy_n(tau_.host.data(), n_ - 1, tau);
   }
 
  private:
+  static constexpr int kRoot = 0;
+
   [[nodiscard]] bool is_lower() const { return triangle_ == Triangle::kLower; }
   /// The indices that are still to be reduced after one.
   [[nodiscard]] Range beyond(Index j) const { return is_lower() ? Range{j + 1, n_} : Range{0, j}; }
@@ -105,20 +106,28 @@ class GridTridiagonal {
              1);
   }
 
+  /// Returns finished.
   void reduce_at_once(Range tail) {
     const Matrix<T> dealt = A_(tail, tail);
     const bool gathers = grid_.size() > 1;
-    const Matrix<T> own = gathers ? laid_in(tail_, Axis::whole(tail.size()), tail.size()) : dealt;
+    const Matrix<T> own = gathers ? laid_at(grid_, kRoot, tail_, tail.size(), tail.size()) : dealt;
     const auto move = [&](const Matrix<T>& from, const Matrix<T>& to) {
       for (const Range cols : pieces(own.cols.all(), 2 * width_))
         mover_.move(from.some_cols(cols), to.some_cols(cols));
     };
+    const auto in_tail = [&](auto results) {
+      return std::span(results.host.rows(tail).data(), static_cast<std::size_t>(tail.size()));
+    };
     if (gathers) move(dealt, own);
-    reduce_to_tridiagonal<T>(queue_,
-                             {own.local, triangle_, d_.host.rows(tail).data(), e_.host.rows(tail).data(),
-                              tau_.host.rows(tail).data()},
-                             tail_room_);
+    reduce_to_tridiagonal<T>(
+        queue_, {own.local, triangle_, in_tail(d_).data(), in_tail(e_).data(), in_tail(tau_).data()},
+        tail_room_);
     if (gathers) move(own, dealt);
+    queue_.sync();
+    if (!gathers) return;
+    for (const auto bytes : {std::as_writable_bytes(in_tail(d_)), std::as_writable_bytes(in_tail(e_)),
+                             std::as_writable_bytes(in_tail(tau_))})
+      grid_.communicator->broadcast(bytes, kRoot);
   }
 
   void update(Range rest, Range pairs) {
@@ -158,7 +167,7 @@ class GridTridiagonal {
   Mirrored<Real<T>> e_ = context_.mirrored<Real<T>>(n_);
   Mirrored<T> tau_ = context_.mirrored<T>(n_);
   Index tail_order_ = largest_tridiagonal_form<T>(queue_, std::min(n_, tuning<T>().tridiagonal_tail));
-  MatrixView<T> tail_ = take(grid_.size() > 1 ? tail_order_ : 0, tail_order_);
+  MatrixView<T> tail_ = take(grid_.size() > 1 && grid_.rank() == kRoot ? tail_order_ : 0, tail_order_);
   T* tail_room_ = take(tridiagonal_form_room(tail_order_)).data();
 };
 
