@@ -2,7 +2,7 @@
 
 #include <lapacke.h>
 
-#include "each_precision.hpp"
+#include "qr_checks.hpp"
 #include "runtime/context.hpp"
 
 namespace gabbro::testing::unit {
@@ -165,6 +165,25 @@ TEST_P(Inverse, SmallHostMatricesStayOnTheCpu) {
   });
   EXPECT_TRUE(runtime_test::contains(log, "path=cpu"));
   EXPECT_FALSE(runtime_test::contains(log, "path=device"));
+}
+
+TEST_P(Inverse, ASmallHostTriangleHasASmallLeftResidualAndKeepsAnInfinityInItsPlace) {
+  constexpr Index kOrder = 32;
+  const auto power = [](Index i, Index j) {
+    return std::pow(static_cast<double>(i) / kOrder, kOrder - 1 - j);
+  };
+  const Dense r = only(Part::kUpper, lapack_qr(tabulate(kOrder, kOrder, power)).packed);
+  for (const Part triangle : {Part::kLower, Part::kUpper}) {
+    attempt(text(letter(triangle)), [&] {
+      const Dense t = on_device(triangle == Part::kUpper ? r : transpose(r)).read();
+      const Dense x = run(kTrtri, triangle, Place::kHost, t).second;
+      require_close("X T", x * t, identity(kOrder), magnitudes(x) * magnitudes(t), kOrder, GetParam());
+    });
+  }
+  const Dense x =
+      run(kTrtri, Part::kLower, Place::kHost, from_rows({{2, 0, 0}, {0, 2, 0}, {INFINITY, 1, 2}})).second;
+  EXPECT_EQ(x(1, 0), 0.0);
+  EXPECT_EQ(x(2, 1), -0.25);
 }
 
 TEST_P(Inverse, IllConditionedAndBadlyScaled) {
