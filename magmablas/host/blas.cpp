@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <mutex>
@@ -29,27 +30,50 @@ auto cblas(const T& scalar) {
   }
 }
 
-template <Scalar T>
-void substitute_by_division(TriangularView<T> A, MatrixView<T> B) {
-  const bool conjugates = A.matrix.is_conjugated();
-  const auto seen = [=](T entry) { return conjugates ? conjugate(entry) : entry; };
-  const bool forward = A.triangle == Triangle::kLower;
-  const Index n = A.order(), down_a = A.matrix.row_stride(), down_b = B.row_stride();
-  for (Index j = 0; j < B.cols(); ++j) {
-    T* const b = &B(0, j);
-    // The next unknown stays in a register, where the step need not wait for its own stores.
-    T next = b[forward ? 0 : (n - 1) * down_b];
-    for (Index step = 0; step < n; ++step) {
-      const Index k = forward ? step : n - 1 - step;
-      const T* const a = &A.matrix(0, k);
-      const T x = b[k * down_b] = A.diagonal == Diagonal::kUnit ? next : next / seen(a[k * down_a]);
-      if (step + 1 == n) break;
-      const Index following = forward ? k + 1 : k - 1;
-      next = b[following * down_b] - seen(a[following * down_a]) * x;
-      const Range open = forward ? Range{k + 2, n} : Range{0, k - 1};
-      for (Index i = open.begin; i < open.end; ++i) b[i * down_b] -= seen(a[i * down_a]) * x;
-    }
+/// A few rows at a time, whose sums stay in registers. An upper triangle is seen from its far corner, so the
+/// strides `down_a` and `down_b` are then negative.
+template <Scalar T, class Stride>
+void substitute_in_loops(TriangularView<T> A, MatrixView<T> B, bool by_reciprocals, Stride down_a,
+                         Stride down_b) {
+  const Index n = A.order();
+  const Index start = down_a > 0 ? 0 : n - 1;
+  const auto a = [=, corner = &A.matrix(start, start),
+                  across = (down_a > 0 ? 1 : -1) * A.matrix.col_stride()](Index i, Index j) {
+    const T entry = corner[i * down_a + j * across];
+    return A.matrix.is_conjugated() ? conjugate(entry) : entry;
+  };
+  for (Index col = 0; col < B.cols(); ++col) {
+    const auto x = [=, first = &B(start, col)](Index i) -> T& { return first[i * down_b]; };
+    const auto solve_rows = [&]<std::size_t kRows>(Index top, std::array<T, kRows> sums) {
+      for (Index j = 0; j < top; ++j) {
+        for (Index i = 0; i < std::ssize(sums); ++i) sums[i] += a(top + i, j) * x(j);
+      }
+      for (Index k = 0; k < std::ssize(sums); ++k) {
+        const T rest = x(top + k) - sums[k];
+        // A reciprocal need not wait for the rows before it.
+        const auto divided = [&](T pivot) { return by_reciprocals ? rest * (T{1} / pivot) : rest / pivot; };
+        const T solved = x(top + k) = A.diagonal == Diagonal::kUnit ? rest : divided(a(top + k, top + k));
+        for (Index i = k + 1; i < std::ssize(sums); ++i) sums[i] += a(top + i, top + k) * solved;
+      }
+    };
+    for (Index top = 0; top < n % 4; ++top) solve_rows(top, std::array<T, 1>{});
+    for (Index top = n % 4; top < n; top += 4) solve_rows(top, std::array<T, 4>{});
   }
+}
+
+template <Scalar T>
+void substitute_in_loops(TriangularView<T> A, MatrixView<T> B, bool by_reciprocals) {
+  const auto with = [&](auto down_a, auto down_b) {
+    substitute_in_loops(A, B, by_reciprocals, down_a, down_b);
+  };
+  const Index way = A.triangle == Triangle::kLower ? 1 : -1;
+  if constexpr (!ComplexScalar<T>) {
+    // Strides that the compiler knows let it use vectors.
+    constexpr std::integral_constant<Index, 1> kOn;
+    constexpr std::integral_constant<Index, -1> kBack;
+    if (!A.matrix.is_transposed() && !B.is_transposed()) return way > 0 ? with(kOn, kOn) : with(kBack, kBack);
+  }
+  with(way * A.matrix.row_stride(), way * B.row_stride());
 }
 
 template <Scalar T>
@@ -120,9 +144,10 @@ template <Scalar T>
 void substitute(TriangularView<T> A, MatrixView<T> B) {
   if (B.empty()) return;
   // OpenBLAS takes as long to find its buffer as these few products take.
-  constexpr Index kFewProducts = ComplexScalar<T> ? 0 : 48 * 48;
-  if (A.order() * A.order() * B.cols() <= kFewProducts || !reciprocals_are_safe(A))
-    return substitute_by_division(A, B);
+  constexpr Index kFewProducts = ComplexScalar<T> ? 0 : 64 * 64;
+  if (const bool is_safe = reciprocals_are_safe(A);
+      !is_safe || A.order() * A.order() * B.cols() <= kFewProducts)
+    return substitute_in_loops(A, B, is_safe);
   const auto [from_right, triangle, diagonal, m, n, a, b] = trsm_form(A, B);
   const auto turn = openblas_turn();
   if (n == 1 && !from_right) {  // trsm would first pack the triangle.

@@ -1,8 +1,10 @@
 #include "magmablas/host/small_qr.hpp"
 
+#include <array>
 #include <limits>
 
 #include "magmablas/host/openblas_factorizations.hpp"
+#include "magmablas/host/vectorised.hpp"
 
 namespace gabbro::cpu {
 namespace {
@@ -15,6 +17,46 @@ Index workspace_for(Index reflectors, Index vectors) {
   const Index blocked = vectors * kBlock + kTriangleEntries;
   const bool has_blocks = reflectors > kBlock && blocked <= std::numeric_limits<int>::max();
   return has_blocks ? blocked : std::max<Index>(vectors, 1);
+}
+
+constexpr Index kMostInVectors = 48;
+
+/// For so many vectors of this length.
+constexpr bool suits_vectors(Index vectors, Index length) {
+  return vectors > kMostInVectors / 3 && std::max(vectors, length) <= kMostInVectors;
+}
+
+/// Applies the reflectors below V's diagonal from the left: to C, or if that is V, to the identity in its
+/// place. A row is a few whole vectors, where LAPACK would make two calls for each reflector.
+template <class R>
+GABBRO_VECTORISED void reflect_in_vectors(ConstView<R> V, std::span<const R> tau, bool forward,
+                                          MatrixView<R> C) {
+  using Row = std::array<R, kMostInVectors>;
+  alignas(64) std::array<Row, kMostInVectors> rows;
+  for (Index i = 0; i < C.rows(); ++i) {
+    rows[i] = {};
+    if (C.data() == V.data()) {
+      rows[i][i] = 1;
+    } else {
+      for (Index j = 0; j < C.cols(); ++j) rows[i][j] = C(i, j);
+    }
+  }
+  for (Index step = 0; step < std::ssize(tau); ++step) {
+    const Index k = forward ? step : std::ssize(tau) - 1 - step;
+    if (tau[k] == 0) continue;
+    Row weights = rows[k];
+    for (Index i = k + 1; i < C.rows(); ++i) {
+      const R v = V(i, k);
+      for (Index j = 0; j < kMostInVectors; ++j) weights[j] += v * rows[i][j];
+    }
+    for (Index i = k; i < C.rows(); ++i) {
+      const R v = i == k ? tau[k] : tau[k] * V(i, k);
+      for (Index j = 0; j < kMostInVectors; ++j) rows[i][j] -= v * weights[j];
+    }
+  }
+  for (Index i = 0; i < C.rows(); ++i) {
+    for (Index j = 0; j < C.cols(); ++j) C(i, j) = rows[i][j];
+  }
 }
 
 }  // namespace
@@ -40,6 +82,13 @@ void SmallQr<T>::apply(Side side, bool adjoined, MatrixView<T> reflectors, Matri
   // Forming a block reflector costs more than it saves on a few vectors.
   constexpr Index kFewVectors = 4;
   const Index vectors = side == Side::kLeft ? C.cols() : C.rows();
+  if constexpr (!ComplexScalar<T>) {
+    if (suits_vectors(vectors, side == Side::kLeft ? C.rows() : C.cols())) {
+      return reflect_in_vectors<T>(is_lq_ ? transposed(reflectors) : reflectors, tau_,
+                                   (adjoined != is_lq_) == (side == Side::kLeft),
+                                   side == Side::kLeft ? C : transposed(C));
+    }
+  }
   const lapack_int m = narrow(C.rows()), n = narrow(C.cols()), k = narrow(std::ssize(tau_)),
                    lda = narrow(reflectors.ld()), ldc = narrow(C.ld()),
                    lwork = narrow(vectors > kFewVectors ? work_.view().rows() : vectors);
@@ -58,6 +107,10 @@ void SmallQr<T>::apply(Side side, bool adjoined, MatrixView<T> reflectors, Matri
 
 template <Scalar T>
 void SmallQr<T>::generate(MatrixView<T> A) const {
+  if constexpr (!ComplexScalar<T>) {
+    const MatrixView<T> Q = is_lq_ ? transposed(A) : A;
+    if (suits_vectors(Q.cols(), Q.rows())) return reflect_in_vectors<T>(Q, tau_, false, Q);
+  }
   const lapack_int m = narrow(A.rows()), n = narrow(A.cols()), k = narrow(std::ssize(tau_)),
                    ld = narrow(A.ld()), lwork = narrow(work_.view().rows());
   const SerialIfSmall serial(m, n, k);

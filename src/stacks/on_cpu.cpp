@@ -16,9 +16,14 @@ namespace {
 using cpu::ScratchMatrix;
 
 template <class R>
+bool is_finite(R x) {
+  return std::abs(x) <= std::numeric_limits<R>::max();
+}
+
+template <class R>
 GABBRO_VECTORISED bool are_finite(const R* values, Index count) {
   int faults = 0;
-  for (Index k = 0; k < count; ++k) faults |= !(std::abs(values[k]) <= std::numeric_limits<R>::max());
+  for (Index k = 0; k < count; ++k) faults |= !is_finite(values[k]);
   return faults == 0;
 }
 
@@ -27,25 +32,27 @@ template <Scalar T>
 bool load(const Stack<T>& A, Index member, MatrixView<T> target) {
   const T* const source = A.data + A.offset(member);
   const Index rows = A.rows.length;
-  if (A.rows.stride == 1 && !A.conjugated) {
+  constexpr Index kShortColumn = 8;
+  if (A.rows.stride == 1 && !A.conjugated && rows > kShortColumn) {
     cpu::copy_matrix<T>({source, rows, A.cols.length, A.cols.stride}, target);
-  } else {
-    // In strips of rows, so that a row-major source stays in the cache.
-    constexpr Index kStrip = 64;
-    for (Index top = 0; top < rows; top += kStrip) {
-      for (Index j = 0; j < A.cols.length; ++j) {
-        for (Index i = top; i < std::min(top + kStrip, rows); ++i) {
-          const T x = source[i * A.rows.stride + j * A.cols.stride];
-          target.data()[i + j * target.ld()] = A.conjugated ? conjugate(x) : x;
-        }
+    const Index together = target.ld() == rows ? A.cols.length : 1;
+    for (Index j = 0; j < A.cols.length; j += together) {
+      if (!are_finite(reinterpret_cast<const Real<T>*>(&target(0, j)),
+                      together * rows * (ComplexScalar<T> ? 2 : 1)))
+        return false;
+    }
+    return true;
+  }
+  // In strips of rows, so that a row-major source stays in the cache.
+  constexpr Index kStrip = 64;
+  for (Index top = 0; top < rows; top += kStrip) {
+    for (Index j = 0; j < A.cols.length; ++j) {
+      for (Index i = top; i < std::min(top + kStrip, rows); ++i) {
+        const T x = source[i * A.rows.stride + j * A.cols.stride];
+        if (!is_finite(std::real(x)) || !is_finite(std::imag(x))) return false;
+        target.data()[i + j * target.ld()] = A.conjugated ? conjugate(x) : x;
       }
     }
-  }
-  const Index together = target.ld() == rows ? A.cols.length : 1;
-  for (Index j = 0; j < A.cols.length; j += together) {
-    if (!are_finite(reinterpret_cast<const Real<T>*>(&target(0, j)),
-                    together * rows * (ComplexScalar<T> ? 2 : 1)))
-      return false;
   }
   return true;
 }

@@ -223,8 +223,12 @@ TEST(Grid, RefinementConvergesOnBadlyScaledSystemsAndFallsBackOnHilberts) {
                                GABBRO_ARGUMENTS_OF(X), &iter, nullptr),
               0);
     X.fetch();
-    const Vector image = A.original_times(X.columns(0, 1));
-    for (Index row = 0; row < n; ++row) EXPECT_LT(std::abs(image[row] - b[row]), 1e-13 * std::abs(b[row]));
+    // A has no negative entry. A singular one leaves the size of x, and so of the residual, to rounding.
+    Vector x = X.columns(0, 1);
+    const Vector image = A.original_times(x);
+    for (Number& entry : x) entry = std::abs(entry);
+    const Vector bound = A.original_times(x);
+    for (Index row = 0; row < n; ++row) EXPECT_LT(std::abs(image[row] - b[row]), 2e-15 * bound[row].real());
     return iter;
   };
   const Index steps = solve(30, [](Index row, Index col) {

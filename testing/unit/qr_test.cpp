@@ -201,20 +201,21 @@ TEST_P(Qr, MultipliesByQFromEitherSide) {
     for (const Index k : {Index{0}, Index{1}, 2 * kBlock + 1, kOrder}) {
       const Reflectors qr =
           k == 0 ? Reflectors{Dense(kOrder, 0), Dense(0, 1)} : factor(QrEntry::kNative, random(kOrder, k));
-      for (int variant = 0; variant < 12; ++variant) {
+      for (int variant = 0; variant < 24; ++variant) {
         attempt(text("k=", k, " variant ", variant), [&] {
           const bool left = variant % 2 == 0;
           const bool adjoined = variant / 2 % 2 == 0;
-          const bool lq = variant / 4 == 2;
-          const Place place = variant / 4 == 0 ? Place::kDevice : Place::kHost;
-          const Dense c = left ? random(kOrder, 5) : random(8, kOrder);
+          const bool lq = variant / 4 % 3 == 2;
+          const Place place = variant / 4 % 3 == 0 ? Place::kDevice : Place::kHost;
+          const Index vectors = (left ? 5 : 8) + variant / 12 * 14;
+          const Dense c = left ? random(kOrder, vectors) : random(vectors, kOrder);
           GuardedMatrix A = held(lq ? conjugate_transpose(qr.packed) : qr.packed, place);
           GuardedMatrix tau = held(qr.tau, Place::kHost);
           GuardedMatrix C = held(c, place);
           const auto multiply = [&](auto s, auto d, auto x, auto z, auto... rest) {
             return call(s, d, x, z, left ? MagmaLeft : MagmaRight, adjoined ? adjoint() : MagmaNoTrans,
-                        c.rows(), c.cols(), k, A.data(), A.ld(), tau.data(), C.data(), C.ld(), work(), 8,
-                        rest...);
+                        c.rows(), c.cols(), k, A.data(), A.ld(), tau.data(), C.data(), C.ld(), work(),
+                        vectors, rest...);
           };
           require_info(lq                      ? multiply(GABBRO_ORTHOGONAL(mlq))
                        : place == Place::kHost ? multiply(GABBRO_ORTHOGONAL(mqr))

@@ -297,9 +297,12 @@ TEST_P(Refinement, ClimbsOnlyAsFarAsItMust) {
 }
 
 TEST_P(Refinement, GmresConvergesWhereClassicalStepsDoNotAndRepeatsItsBits) {
-  const Dense a = generate({"svd_cluster1", 1e10}, kOrder, kOrder);
+  const auto draw = [&] { return generate({"svd_cluster1", 1e10}, kOrder, kOrder); };
+  Dense a = draw();
   const Dense b = random(kOrder, 3);
-  EXPECT_LT(solve_and_check({Entry::kClassical}, a, b).iter, 0);
+  // In one draw of forty the last single-precision pivot rounds to zero, which leaves nothing to refine with.
+  if (solve({Entry::kClassical}, a, b).iter == -3) a = draw();
+  EXPECT_EQ(solve_and_check({Entry::kClassical}, a, b).iter, -31);
   const Outcome out = solve_and_check({}, a, b);
   EXPECT_GT(out.iter, 0);
   EXPECT_EQ(solve({}, a, b).x, out.x);

@@ -10,6 +10,8 @@ from ._libraries import NUMPY, Shape, library_of
 # In the order of gabbro_precision_t.
 PRECISIONS = ("float32", "float64", "complex64", "complex128")
 _DOUBLE, _COMPLEX = 1, 2
+# An aligned array of these has whole elements for strides.
+_REAL_TYPES = {name: np.dtype(name) for name in PRECISIONS[:_COMPLEX]}
 # In place of a result and its target.
 UNWANTED: tuple[Any, object] = None, np.empty(0)
 
@@ -33,11 +35,11 @@ def _precision_for(dtype: Any) -> int:
 
 
 def adopt(value: Any) -> Any:
-    return value if type(value) is np.ndarray else library_of(value).adopt(value)
+    return library_of(value).adopt(value)
 
 
 def matrices(value: Any, name: str, *, square: bool) -> Any:
-    array = adopt(value)
+    array = value if type(value) is np.ndarray else adopt(value)
     shape = array.shape
     if len(shape) < 2 or (square and shape[-1] != shape[-2]):
         kind = "square matrix" if square else "matrix"
@@ -47,10 +49,11 @@ def matrices(value: Any, name: str, *, square: bool) -> Any:
 
 def sides(value: Any, a: Any) -> tuple[Any, bool]:
     """The right-hand sides for `a` as matrices, and whether they were one vector."""
-    b = adopt(value)
-    if b.ndim == 0 or b.shape[0 if b.ndim == 1 else -2] != a.shape[-2]:
+    b = value if type(value) is np.ndarray else adopt(value)
+    is_vector = b.ndim == 1
+    if b.ndim == 0 or b.shape[0 if is_vector else -2] != a.shape[-2]:
         raise ValueError(f"the shapes {tuple(a.shape)} and {tuple(b.shape)} are incompatible")
-    return (b[:, None], True) if b.ndim == 1 else (b, False)
+    return b[:, None] if is_vector else b, is_vector
 
 
 class Call:
@@ -74,11 +77,12 @@ class Call:
         self.setting = (precision, bool(check_finite), self.gpu, stream)
 
     def _take(self, array: Any, dtype: str) -> object:
-        if array.ndim > 2 and (leading := tuple(array.shape[:-2])) != self.leading:
-            self.leading = np.broadcast_shapes(self.leading, leading) if self.leading else leading
+        if array.ndim > 2 and (leading := array.shape[:-2]) != self.leading:
+            self.leading = np.broadcast_shapes(self.leading, leading) if self.leading else tuple(leading)
         # NumPy's arrays need no export, and each call that is saved shows on a tiny matrix.
         if type(array) is np.ndarray:
-            return NUMPY.cast(array, dtype)
+            is_ready = array.dtype is _REAL_TYPES.get(dtype) and array.flags.aligned
+            return array if is_ready else NUMPY.cast(array, dtype)
         library = library_of(array)
         gpu = library.gpu(array)
         if self.library is not NUMPY and type(library) is not type(self.library):
@@ -97,7 +101,7 @@ class Call:
         dimensions, dtype = self.leading + shape[::-1], dtype or self.dtype
         target: object
         if self.library is NUMPY:
-            array = target = np.empty(dimensions, dtype)
+            array = target = np.empty(dimensions, _REAL_TYPES.get(dtype, dtype))
         else:
             array = self.library.empty(dimensions, dtype, self.gpu)
             target = self.library.export(array)
