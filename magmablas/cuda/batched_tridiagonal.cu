@@ -41,10 +41,14 @@ __global__ void __launch_bounds__(kWarpSize)
   for (int k = 0; k < kOperands && stride > 0; ++k) move_members<Move::kIn, kWarpSize, 16>(stage_of(k));
   wait_for_stage();
   if (own < members) {
-    const auto place = [&](int k) { return stride > 0 ? room + own * stride + k * n : addresses[k][own]; };
-    batch.info[first + own] =
-        device::gtsv(device::Thread{}, place(0), place(1), place(2),
-                     device::column_major(place(3), n, nrhs, stride > 0 ? n : batch.B.ld.largest));
+    const auto solve = [&](auto place, int ld) {
+      return device::gtsv(device::Thread{}, place(0), place(1), place(2),
+                          device::column_major(place(3), n, nrhs, ld));
+    };
+    // Apart, so that the compiler knows the memory of each.
+    batch.info[first + own] = stride > 0
+                                  ? solve([&](int k) { return room + own * stride + k * n; }, n)
+                                  : solve([&](int k) { return addresses[k][own]; }, batch.B.ld.largest);
   }
   __syncthreads();
 #pragma unroll 1

@@ -19,9 +19,12 @@ GABBRO_INLINE int gtsv(Team team, Entry* below, Entry* diagonal, Entry* above, S
   int info = 0;
   team.sync();
 
+  if (n == 0) return 0;
+
   // A swap fills a second diagonal above, which takes the place of the one below.
+  // The row that the next step needs stays in registers.
+  T upper_row[] = {d.get(0, 0), n > 1 ? du.get(0, 0) : T{}, T{}};
   for (int k = 0; k < n - 1; ++k) {
-    const T upper_row[] = {d.get(k, 0), du.get(k, 0), T{}};
     const T lower_row[] = {dl.get(k, 0), d.get(k + 1, 0), k < n - 2 ? du.get(k + 1, 0) : T{}};
     const bool swap = abs1(lower_row[0]) > abs1(upper_row[0]);
     const auto pivot_row = [&](int j) { return select(swap, lower_row[j], upper_row[j]); };
@@ -33,24 +36,32 @@ GABBRO_INLINE int gtsv(Team team, Entry* below, Entry* diagonal, Entry* above, S
       d.set(k, 0, pivot_row(0));
       du.set(k, 0, pivot_row(1));
       dl.set(k, 0, pivot_row(2));
-      d.set(k + 1, 0, multiply_add(-l, pivot_row(1), other_row(1)));
-      if (k < n - 2) du.set(k + 1, 0, multiply_add(-l, pivot_row(2), other_row(2)));
     }
+    GABBRO_KEEP_ROLLED
     for (int j = team.rank(); j < B.cols; j += team.size()) {
       const T kept = B.get(swap ? k + 1 : k, j);
       B.set(k + 1, j, multiply_add(-l, kept, B.get(swap ? k : k + 1, j)));
       B.set(k, j, kept);
     }
-    team.sync();
+    const T next[] = {multiply_add(-l, pivot_row(1), other_row(1)),
+                      multiply_add(-l, pivot_row(2), other_row(2))};
+    upper_row[0] = next[0];
+    upper_row[1] = next[1];
   }
-  if (info == 0 && n > 0 && abs1(d.get(n - 1, 0)) == 0) info = n;
+  if (info == 0 && abs1(upper_row[0]) == 0) info = n;
+  team.sync();
+  if (team.rank() == 0) d.set(n - 1, 0, upper_row[0]);
+  team.sync();
 
+  GABBRO_KEEP_ROLLED
   for (int j = team.rank(); j < B.cols; j += team.size()) {
+    T later[2] = {};
     for (int k = n - 1; k >= 0; --k) {
       T x = B.get(k, j);
-      if (k < n - 1) x = multiply_add(-du.get(k, 0), B.get(k + 1, j), x);
-      if (k < n - 2) x = multiply_add(-dl.get(k, 0), B.get(k + 2, j), x);
-      B.set(k, j, Divisor<T>::of(d.get(k, 0))(x));
+      if (k < n - 1) x = multiply_add(-du.get(k, 0), later[0], x);
+      if (k < n - 2) x = multiply_add(-dl.get(k, 0), later[1], x);
+      later[1] = later[0];
+      B.set(k, j, later[0] = Divisor<T>::of(d.get(k, 0))(x));
     }
   }
   team.sync();
