@@ -16,6 +16,9 @@ enum class Part : std::uint8_t { kWhole, kLower, kUpper };
 template <Scalar T>
 bool subtract_product(CudaQueue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C, Part part);
 
+/// C -= A * B on any views. Returns false, having done nothing, unless it is small.
+bool subtract_small_product(CudaQueue& queue, ConstView<float> A, ConstView<float> B, MatrixView<float> C);
+
 template <Scalar T>
 bool multiply_small_triangle(CudaQueue& queue, MatrixView<T> L);
 

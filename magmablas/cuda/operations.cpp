@@ -26,6 +26,9 @@ class CudaOperations final : public Operations<T> {
   void subtract_product(Queue& queue, ConstView<T> A, ConstView<T> B, MatrixView<T> C) const override {
     if (C.empty() || A.empty()) return;
     if (cuda::subtract_product<T>(cuda_queue(queue), A, B, C, cuda::Part::kWhole)) return;
+    if constexpr (std::is_same_v<T, float>) {
+      if (cuda::subtract_small_product(cuda_queue(queue), A, B, C)) return;
+    }
     gemm<T>(queue, -1, A, B, 1, C);
   }
 

@@ -74,7 +74,9 @@ class Ladder {
   }
 
   std::vector<Rung> rungs() {
-    const Rung accurate{choose_math<S>(queue_, plan_.math.value_or(UpdateMath::kDefault), n_)};
+    // LU is as fast split from a quarter of the usual order, and then need not load cuBLAS's FP32 kernels.
+    const Index weight = system_.triangle ? 1 : 4;
+    const Rung accurate{choose_math<S>(queue_, plan_.math.value_or(UpdateMath::kDefault), weight * n_)};
     if (plan_.math || accurate.math == UpdateMath::kStrict || !half_should_converge()) return {accurate};
     return {{UpdateMath::kHalf, false}, {accurate.math, false}};
   }
