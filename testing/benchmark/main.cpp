@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <map>
+#include <ranges>
 #include <stdexcept>
 
 #include "testing/benchmark/ceilings.hpp"
@@ -232,13 +233,17 @@ class Benchmark {
     if (flop_count(trial.problem) < kQuickFlops) {
       const Runner lapack = lapack_runner(trial.problem);
       row.lapack = stopwatch_.measure(trial, lapack);
-      // A core's speed can change by half from one millisecond to the next, so short calls alternate.
-      constexpr int kTurns = 9;
+      // A core's speed can change by half from one millisecond to the next, so short calls alternate, and the
+      // turn with the median ratio counts.
       constexpr double kShortSeconds = 1e-3;
-      for (int turn = 1; turn < kTurns && row.lapack->seconds < kShortSeconds; ++turn) {
-        stopwatch_.measure_again(trial, runner, row.gabbro);
-        stopwatch_.measure_again(trial, lapack, *row.lapack);
+      std::vector turns(row.lapack->seconds < kShortSeconds ? 9 : 1,
+                        std::pair(row.gabbro.seconds, row.lapack->seconds));
+      for (auto& [ours, theirs] : turns | std::views::drop(1)) {
+        ours = stopwatch_.measure_again(trial, runner, row.gabbro);
+        theirs = stopwatch_.measure_again(trial, lapack, *row.lapack);
       }
+      std::ranges::sort(turns, {}, [](const auto& turn) { return turn.first / turn.second; });
+      std::tie(row.gabbro.seconds, row.lapack->seconds) = turns[turns.size() / 2];
     }
     if (device_.is_gpu() && std::getenv("GABBRO_MEMORY_LIMIT") != nullptr) {
       trial.restore();

@@ -55,11 +55,11 @@ Result Stopwatch::measure(const Trial& trial, const Runner& runner) {
   return result;
 }
 
-void Stopwatch::measure_again(const Trial& trial, const Runner& runner, Result& result) {
+double Stopwatch::measure_again(const Trial& trial, const Runner& runner, Result& result) {
   const Result again = measure(trial, runner);
-  result.seconds = std::min(result.seconds, again.seconds);
   if (again.info != 0) result.info = again.info;
   if (again.error && (std::isnan(*again.error) || again.error > result.error)) result.error = again.error;
+  return again.seconds;
 }
 
 double Stopwatch::time_round_trip(const Problem& on_host, const Problem& on_device) const {

@@ -47,8 +47,8 @@ class Stopwatch {
   /// Times the trial and checks its last run.
   Result measure(const Trial& trial, const Runner& runner);
 
-  /// Leaves the better of the two times in `result`, and the worse outcome.
-  void measure_again(const Trial& trial, const Runner& runner, Result& result);
+  /// Returns another time, and leaves the worse of the two outcomes in `result`.
+  double measure_again(const Trial& trial, const Runner& runner, Result& result);
 
   /// As `measure` for Gabbro, with its panel counts. With a `timeline` path, one more run is traced into that
   /// file.

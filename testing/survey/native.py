@@ -87,7 +87,8 @@ class NativeTrial:
 
     def arguments(self, word: str, fortran: bool) -> list[Any]:
         def passed(value: int) -> Any:
-            return ctypes.byref(ctypes.c_int64(value)) if fortran else ctypes.c_int64(value)
+            # Converted once, as a reference is, so that neither kind of call pays for it.
+            return ctypes.byref(ctypes.c_int64(value)) if fortran else ctypes.c_int64.from_param(value)
 
         if word in OPTIONS:
             letter, ours, theirs = OPTIONS[word]
@@ -102,7 +103,7 @@ class NativeTrial:
             buffer = self.pointers.get(word) or self.device.get(word[1:])
             return [passed(buffer.address if buffer else 0)]
         if word in self.host:
-            return [ctypes.c_void_p(self.host[word].ctypes.data)]
+            return [ctypes.c_void_p.from_param(self.host[word].ctypes.data)]
         return [passed(eval(word, {}, self.numbers))]
 
     def prepare(self) -> None:

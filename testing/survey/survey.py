@@ -2,7 +2,7 @@
 """Times each family of routines through each interface beside its fastest peer, and checks every result.
 
 A row is its part, interface, routine and size. SLOW marks one that takes over 10% longer than its peer, or
-that grows faster than its job. The exit status is 1 if one of Gabbro's results is wrong.
+that grows faster than its job. The exit status is 1 if one of Gabbro's results is wrong, or a peer's only at times.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import collections
 import functools
 import importlib
 import importlib.util
+import itertools
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -24,9 +25,8 @@ from rows import CHIEF, Contender, Row, native_rows, python_rows
 Job = tuple[Contender, str, Size]
 Method = Callable[[Contender, Problem, Size], Outcome]
 
-# A row is close unless one sample shows Gabbro this much faster.
-CLOSE = 1.05
-STEADY_TURNS, FIRST_TURNS = 4, 7
+# One sample can be this far off, so a row is close unless Gabbro leads by more.
+CLOSE = {"steady": 1.5, "first": 2}
 
 problem_for = functools.lru_cache(maxsize=1)(make_problem)
 verdicts: collections.Counter[str] = collections.Counter()
@@ -63,21 +63,23 @@ SAMPLERS = {"steady": steady_calls, "first": first_calls}
 def report_pair(part: str, row: Row, ours: Outcome, peer: Outcome, name: str) -> None:
     speed = peer.seconds / ours.seconds
     figures = f"{1e3 * ours.seconds:10.4f} {1e3 * peer.seconds:10.4f} {speed:7.2f}x {name:20}"
-    report(part, row, figures, ours.seconds > 1.1 * peer.seconds, ours.fault)
+    report(part, row, figures, ours.seconds > 1.1 * peer.seconds, ours.fault or peer.fault)
 
 
 def compare_in_turns(part: str, pairs: list[tuple[Row, Contender]]) -> None:
     """A CPU's speed can change by half from one second to the next, so the two sides of a close row alternate."""
-    turns = STEADY_TURNS if part == "steady" else FIRST_TURNS
-    jobs = [(one, row.routine, row.size) for row, peer in pairs for one in (row.ours, peer) * turns]
-    outcomes = list(SAMPLERS[part](jobs))
+
+    def turns(peer: Contender) -> int:
+        return 4 if part == "steady" else 9 if peer.on_cpu else 3
 
     def summary(samples: list[Outcome]) -> Outcome:
-        typical = sorted(samples)[0 if part == "steady" else turns // 2]
+        typical = sorted(samples)[0 if part == "steady" else len(samples) // 2]
         return next((sample for sample in samples if sample.fault), typical)
 
-    for k, (row, peer) in enumerate(pairs):
-        own = outcomes[2 * turns * k : 2 * turns * (k + 1)]
+    jobs = [(one, row.routine, row.size) for row, peer in pairs for one in (row.ours, peer) * turns(peer)]
+    outcomes = iter(list(SAMPLERS[part](jobs)))
+    for row, peer in pairs:
+        own = list(itertools.islice(outcomes, 2 * turns(peer)))
         report_pair(part, row, summary(own[::2]), summary(own[1::2]), peer.name)
 
 
@@ -93,8 +95,8 @@ def compare(part: str, rows: list[Row]) -> None:
                 print(f"% {job[0].name} is left out of {row.routine} {row.size}: {known[job].fault}")
         ours = known[row.ours, row.routine, row.size]
         peers = {peer: known[peer, row.routine, row.size] for peer in row.peers}
-        fastest = min(peers, key=peers.__getitem__, default=None)
-        if fastest and not ours.fault and peers[fastest].seconds < CLOSE * ours.seconds:
+        fastest = min((peer for peer in peers if not peers[peer].fault), key=peers.__getitem__, default=None)
+        if fastest and not ours.fault and peers[fastest].seconds < CLOSE[part] * ours.seconds:
             close.append((row, fastest))
         else:
             report_pair(
