@@ -31,7 +31,8 @@ template <Scalar T>
 bool openblas_is_right(MatrixView<T> A, std::span<magma_int_t> pivots) {
   const Range steps{0, std::ssize(pivots)};
   constexpr Index kThreadedEntries = 10000;
-  const SerialIfSmall serial(A.rows(), A.cols(), steps.size(), kThreadedEntries);
+  constexpr Index kWeight = 3;  // Threads pay sooner in LU than in the other routines.
+  const SerialIfSmall serial(A.rows(), A.cols(), kWeight * steps.size(), kThreadedEntries);
   fill_pivots_as<lapack_int>(pivots, [&](std::span<lapack_int> swaps) { return openblas_getrf(A, swaps); });
   return reciprocals_are_safe(upper(A(steps, steps)));
 }

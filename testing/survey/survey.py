@@ -70,7 +70,7 @@ def compare_in_turns(part: str, pairs: list[tuple[Row, Contender]]) -> None:
     """A CPU's speed can change by half from one second to the next, so the two sides of a close row alternate."""
 
     def turns(peer: Contender) -> int:
-        return 4 if part == "steady" else 9 if peer.on_cpu else 3
+        return 7 if part == "first" and peer.on_cpu else 3
 
     def summary(samples: list[Outcome]) -> Outcome:
         typical = sorted(samples)[0 if part == "steady" else len(samples) // 2]
