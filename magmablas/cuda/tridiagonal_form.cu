@@ -31,22 +31,25 @@ struct Reduction {
   T* exchange;
 };
 
-/// The warps that have rows, and so the vector work.
-__device__ int warps_with_rows(int n) { return min(kWarps, (n + kWarpSize - 1) / kWarpSize); }
+/// Only a warp that has rows does the vector work, though all come to its barriers.
+__device__ bool has_rows(int warp, int n) { return warp * kWarpSize < n; }
 
-/// Over those warps. A barrier must come between two sums of one kind.
+/// A barrier must come between two sums of one kind.
 template <int Kind, class R>
 __device__ R sum_over_rows(R x, int n) {
   __shared__ R of_warp[kWarps];
-  const int warps = warps_with_rows(n);
-  x = warp_sum(x);
-  if (lane_index() == 0) of_warp[warp_index()] = x;
-  asm volatile("bar.sync 1, %0;" ::"r"(warps * kWarpSize) : "memory");
+  const bool takes_part = has_rows(uniform_warp_index(), n);
+  if (takes_part) {
+    x = warp_sum(x);
+    if (lane_index() == 0) of_warp[warp_index()] = x;
+  }
+  __syncthreads();
+  if (!takes_part) return 0;
   R sums[4] = {};
 #pragma unroll
   for (int warp = 0; warp < kWarps; ++warp) {
-    if (warp % 4 == 0 && warp >= warps) break;
-    if (warp < warps) sums[warp % 4] += of_warp[warp];
+    if (warp % 4 == 0 && !has_rows(warp, n)) break;
+    if (has_rows(warp, n)) sums[warp % 4] += of_warp[warp];
   }
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
@@ -68,12 +71,14 @@ __device__ auto make_reflector(T (&x)[kRowsPerThread], T head, int j, int n) {
   RealPart<T> scale = 1;
   for_own_rows(j + 2, n, [&](int r, int) { squares = device::detail::add_square(x[r], squares); });
   squares = sum_over_rows<1>(squares, n);
-  if (Reflector::needs_care(head, squares, j + 2 < n)) {
+  const bool takes_part = has_rows(warp_index(), n);
+  if (__syncthreads_or(takes_part && Reflector::needs_care(head, squares, j + 2 < n))) {
     scale = Reflector::scale_for(head, squares);
     squares = 0;
     for_own_rows(j + 2, n, [&](int r, int) { squares += Reflector::careful_square(x[r], scale); });
     squares = sum_over_rows<2>(squares, n);
   }
+  if (!takes_part) return Reflector{};
   const Reflector H = Reflector::of(head, squares, scale);
   for_own_rows(j + 2, n, [&](int r, int) { x[r] = x[r] * scale * H.to_vector; });
   return H;
@@ -183,8 +188,7 @@ __global__ void __launch_bounds__(kThreads)
     blocks == 1 ? __syncthreads() : cooperative_groups::this_grid().sync();
     const int turn = j % 2;
     const Vectors<T> vectors{room + turn * n, room + 2 * n, room + (1 - turn) * n};
-    if (uniform_warp_index() < warps_with_rows(n))
-      tau = reduce_column(task, j, exchange + turn * 2 * n, tau, vectors);
+    tau = reduce_column(task, j, exchange + turn * 2 * n, tau, vectors);
     __syncthreads();
     for_own_columns(j + 1, [&](T* column, int col) {
       pass_over(column, col, j + 1, n, vectors, exchange + (1 - turn) * 2 * n);
