@@ -21,7 +21,7 @@ namespace gabbro::cpu {
 /// `linked` serves if OpenBLAS is linked statically.
 inline void* find_in_openblas(const char* name, void* linked) {
   const std::optional<LoadedModule> openblas = module_at(reinterpret_cast<void*>(&openblas_get_config));
-  void* const library = dlopen(openblas.value().path.data(), RTLD_LAZY | RTLD_NOLOAD);
+  void* const library = dlopen(openblas.value().path, RTLD_LAZY | RTLD_NOLOAD);
   void* const found = dlsym(library, name);
   return found != nullptr ? found : linked;
 }

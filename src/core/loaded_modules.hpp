@@ -6,10 +6,7 @@
 #include <link.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <cstdint>
-#include <cstdio>
 #include <optional>
 #include <span>
 
@@ -25,13 +22,14 @@ struct AddressRange {
   }
 };
 
-/// A copy of the loader's entry, since dlopen must not run under the lock of its list.
 struct LoadedModule {
-  std::array<char, PATH_MAX> path;
+  /// It lasts as long as the module stays loaded.
+  const char* path;
   AddressRange code;
 };
 
-/// The first in the loader's list for which `is_wanted(path, addresses)`.
+/// The first in the loader's list for which `is_wanted(path, base)`. That runs under the list's lock, so it
+/// must not call dlopen. No other module's pages are touched.
 template <class Predicate>
 std::optional<LoadedModule> find_module(Predicate is_wanted) {
   struct Search {
@@ -41,15 +39,14 @@ std::optional<LoadedModule> find_module(Predicate is_wanted) {
   dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
         auto& [wants, found] = *static_cast<Search*>(data);
+        if (!wants(info->dlpi_name, std::uintptr_t{info->dlpi_addr})) return 0;
         AddressRange code;
         for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
           if (segment.p_type != PT_LOAD) continue;
           const std::uintptr_t begin = info->dlpi_addr + segment.p_vaddr;
           code = {std::min(code.begin, begin), std::max(code.end, begin + segment.p_memsz)};
         }
-        if (!wants(info->dlpi_name, code)) return 0;
-        found = LoadedModule{{}, code};
-        std::snprintf(found->path.data(), found->path.size(), "%s", info->dlpi_name);
+        found = {info->dlpi_name, code};
         return 1;
       },
       &search);
@@ -57,7 +54,13 @@ std::optional<LoadedModule> find_module(Predicate is_wanted) {
 }
 
 inline std::optional<LoadedModule> module_at(const void* address) {
-  return find_module([=](const char* /*path*/, AddressRange code) { return code.hold(address); });
+  std::uintptr_t nearest = 0;
+  find_module([&](const char* /*path*/, std::uintptr_t base) {
+    if (base <= reinterpret_cast<std::uintptr_t>(address)) nearest = std::max(nearest, base);
+    return false;
+  });
+  const auto module = find_module([=](const char* /*path*/, std::uintptr_t base) { return base == nearest; });
+  return module && module->code.hold(address) ? module : std::nullopt;
 }
 
 }  // namespace gabbro

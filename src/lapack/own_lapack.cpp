@@ -4,6 +4,8 @@
 #include <link.h>
 
 #include <algorithm>
+#include <climits>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -14,8 +16,14 @@
 namespace gabbro::lapack {
 namespace {
 
-std::optional<LoadedModule> loaded_module(int place) {
-  return find_module([&](const char* /*path*/, AddressRange /*code*/) { return place-- == 0; });
+/// Of the module at a place in the loader's list. It is a copy, since another thread may unload that.
+std::optional<std::array<char, PATH_MAX>> path_of_module(int place) {
+  std::optional<std::array<char, PATH_MAX>> copy;
+  find_module([&](const char* path, std::uintptr_t /*base*/) {
+    if (place-- == 0) std::snprintf(copy.emplace().data(), PATH_MAX, "%s", path);
+    return copy.has_value();
+  });
+  return copy;
 }
 
 /// Tells a module from one that had its addresses before. It takes no lock; without glibc 2.35 it is empty.
@@ -31,7 +39,7 @@ const char* path_at([[maybe_unused]] const void* address) {
 void* keep_if_foreign(void* address) {
   const std::optional<LoadedModule> owner = module_at(address);
   if (!owner || owner->code.hold(reinterpret_cast<void*>(&keep_if_foreign))) return nullptr;
-  dlopen(owner->path.data(), RTLD_LAZY | RTLD_NOLOAD);
+  dlopen(owner->path, RTLD_LAZY | RTLD_NOLOAD);
   return address;
 }
 
@@ -45,10 +53,10 @@ void* find_in(const char* library, int mode, const char* name) {
 }
 
 void* find_locally(const std::optional<LoadedModule>& caller, const char* name) {
-  if (void* address = caller ? find_in(caller->path.data(), RTLD_NOLOAD, name) : nullptr) return address;
+  if (void* address = caller ? find_in(caller->path, RTLD_NOLOAD, name) : nullptr) return address;
   // A tail call or a function pointer hides the module that wants it.
-  for (int place = 0; const std::optional<LoadedModule> module = loaded_module(place); ++place) {
-    if (void* address = find_in(module->path.data(), RTLD_NOLOAD, name)) return address;
+  for (int place = 0; const auto path = path_of_module(place); ++place) {
+    if (void* address = find_in(path->data(), RTLD_NOLOAD, name)) return address;
   }
   // The linker drops a LAPACK of which the program needs only the routines that we have.
   if (void* address = find_in("liblapack.so.3", RTLD_LOCAL, name)) return address;

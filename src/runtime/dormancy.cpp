@@ -34,9 +34,11 @@ GetContext drivers_get_context() {
   static constinit std::atomic<GetContext> found = nullptr;
   static constinit std::atomic<unsigned long long> searched_at = 0;
   if (const unsigned long long loaded = libraries_loaded(); loaded != searched_at && found == nullptr) {
-    const std::optional<LoadedModule> module = find_module(
-        [](std::string_view path, AddressRange /*code*/) { return path.contains("/libcuda.so"); });
-    if (void* const driver = module ? dlopen(module->path.data(), RTLD_LAZY | RTLD_NOLOAD) : nullptr)
+    const auto is_driver = [](std::string_view path, std::uintptr_t /*base*/) {
+      return path.contains("/libcuda.so");
+    };
+    if (void* const driver =
+            find_module(is_driver) ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) : nullptr)
       found = reinterpret_cast<GetContext>(dlsym(driver, "cuCtxGetCurrent"));
     searched_at = loaded;
   }
