@@ -21,3 +21,7 @@ string(CONCAT expected
   ".*path=served.*traps kept")
 gabbro_program_test(lapack.linked_with_core 0 "${expected}"
   env GABBRO_LOG=1 GABBRO_BACKEND=host $<TARGET_FILE:lapack_linked_test>)
+
+add_library(as_linked MODULE as_linked.c)
+target_link_libraries(as_linked PRIVATE gabbro_lapack ${GABBRO_OPENBLAS_LIBRARY})
+target_link_options(as_linked PRIVATE LINKER:--no-as-needed)

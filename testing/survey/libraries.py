@@ -26,6 +26,8 @@ folder = Path("build")
 
 @functools.cache
 def load(name: str) -> ctypes.CDLL:
+    if name == "gabbro_lapack":
+        return ctypes.CDLL(str(folder / "testing/lapack/libas_linked.so"))
     if name.startswith("gabbro"):
         return ctypes.CDLL(str(folder / f"src/lib{name}.so"))
     if name == "openblas":

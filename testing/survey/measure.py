@@ -17,8 +17,8 @@ TOLERANCE = 30
 PATIENT_SECONDS = 0.08
 BUDGET_SECONDS = 0.02
 HANG_SECONDS = 30
-# OpenBLAS's threads spin for about this long after they start, and after a call.
-SPIN_SECONDS = 0.04
+# OpenBLAS's threads spin for 2^28 cycles after they start, and after a call.
+SPIN_SECONDS = 0.15
 
 Job = TypeVar("Job")
 

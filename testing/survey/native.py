@@ -51,8 +51,7 @@ class NativeTrial:
         self.restore_host()
         self.functions = [self.find(step[0]) for step in self.steps]
         if library == "gabbro_lapack":
-            # It would load them in its first call, and no other contender's time includes loading.
-            libraries.load("openblas")
+            # It would load this in its first call, and no other contender's time includes loading.
             libraries.load("gabbro")
         if library == "gabbro_mp":
             libraries.start_mpi()
