@@ -74,7 +74,8 @@ stress() {
 # racecheck is a thousand times slower than the kernels, so it takes small tests that reach each of them.
 racing=('KernelLuPanel.Ties*' 'KernelCholeskyPanel.TheFirst*' 'KernelSubstitute.'{Dominant,OneColumn,Tiles}'*'
   'KernelSmallQr.'{Reports,Generates,Multiplies,Modified}'*' 'KernelBatchedTridiagonal.*'
-  'KernelProduct.Of*' 'KernelHermitianProduct.*' 'KernelHalfUpdate.Nan*' 'Refinement.Gmres*'
+  'KernelProduct.'{'Of*',General/s} 'KernelHermitianProduct.*' 'KernelTridiagonalForm.One*'
+  'KernelHalfUpdate.Nan*' 'Refinement.Gmres*'
   'Kernel'{Helpers,QrPanel,Rows,Residual,PointerArrays,Solvers,Plans,Batches}'.*')
 declare -A filters=([memcheck]='Kernel*:Refinement.Gmres*' [racecheck]=$(IFS=: && echo "${racing[*]}"))
 
