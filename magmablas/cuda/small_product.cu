@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(kThreads, 2)
 
 bool subtract_small_product(CudaQueue& queue, ConstView<float> A, ConstView<float> B, MatrixView<float> C) {
   if (C.is_transposed()) return subtract_small_product(queue, transposed(B), transposed(A), transposed(C));
-  if (std::max(A.cols(), C.cols()) > kMostDepth || C.rows() > tuning_table<float>().lu_panel_bound_below)
+  if (std::max(A.cols(), C.cols()) > kMostDepth || C.rows() > tuning_table<float>().small_product_rows)
     return false;
   const Index down = ceil_div(C.rows(), kTile);
   launch<small_product_kernel>(queue, {down * ceil_div(C.cols(), kTile), kThreads, sizeof(Shared)},

@@ -16,14 +16,10 @@
 #include "magmablas/host/scratch_matrix.hpp"
 #include "magmablas/host/threaded_lu.hpp"
 #include "magmablas/host/vectorised.hpp"
+#include "magmablas/solver_view.hpp"
 
 namespace gabbro::cpu {
 namespace {
-
-template <Scalar T>
-auto for_loops(MatrixView<T> A) {
-  return device::column_major(A.data(), narrow(A.rows()), narrow(A.cols()), narrow(A.ld()));
-}
 
 /// OpenBLAS is the fastest, and is wrong only if a pivot or its reciprocal is not a normal number. Then this
 /// returns false.
@@ -111,17 +107,15 @@ GABBRO_VECTORISED Index cholesky_in_vectors(MatrixView<R> L) {
   return 0;
 }
 
+/// For a matrix that suits_loops.
 template <Scalar T>
-Index factor_lu_by_size(MatrixView<T> A, std::span<int> pivots) {
+Index lu_in_loops(MatrixView<T> A, std::span<int> pivots) {
   int* const swaps = pivots.empty() ? nullptr : pivots.data();
-  const Index size = std::max(A.rows(), A.cols());
-  if (size <= tuning_table<T>().lu_unblocked) return device::getrf(device::Thread{}, for_loops(A), swaps);
   if constexpr (!ComplexScalar<T>) {
-    if (size <= 32) return lu_in_vectors<32>(A, swaps);
-    if (size <= kLargestLuInVectors) return lu_in_vectors<kLargestLuInVectors>(A, swaps);
+    if (const Index size = std::max(A.rows(), A.cols()); size > tuning_table<T>().lu_unblocked)
+      return size <= 32 ? lu_in_vectors<32>(A, swaps) : lu_in_vectors<kLargestLuInVectors>(A, swaps);
   }
-  const SerialIfSmall serial(A.rows(), A.cols(), 1);
-  return factor_lu(A, pivots);
+  return device::getrf(device::Thread{}, solver_view<T>(A), swaps);
 }
 
 /// False, with A as it was, if OpenBLAS was not right.
@@ -133,20 +127,34 @@ bool try_openblas_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
   return false;
 }
 
+/// Ours must be started, and share out blocks of columns. So a slender matrix is left to OpenBLAS's, unless
+/// it is tall and its copy would be large.
+template <Scalar T>
+bool repays_own_threads(MatrixView<T> A) {
+  constexpr Index kMostCopiedBytes = 32 << 20;
+  return std::min(A.rows(), A.cols()) >= tuning_table<T>().lu_own_threads_from ||
+         (A.rows() > A.cols() && A.rows() * A.cols() * Index{sizeof(T)} > kMostCopiedBytes);
+}
+
 }  // namespace
 
 template <Scalar T>
 Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
-  if (!pivots.empty() && !suits_loops(A) && try_openblas_lu(A, pivots)) return 0;
-  return fill_pivots_as<int>(pivots, [&](std::span<int> swaps) { return factor_lu_by_size(A, swaps); });
+  if (suits_loops(A))
+    return fill_pivots_as<int>(pivots, [&](std::span<int> swaps) { return lu_in_loops(A, swaps); });
+  if (pivots.empty()) {
+    const SerialIfSmall serial(A.rows(), A.cols(), 1);
+    return factor_lu(A, {});
+  }
+  return !repays_own_threads(A) && try_openblas_lu(A, pivots) ? 0 : factor_lu_on_threads(A, pivots);
 }
 
 template <Scalar T>
 Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
   const bool is_lower = triangle == Triangle::kLower;
   if (A.rows() <= tuning_table<T>().cholesky_unblocked) {
-    return is_lower ? device::potrf(device::Thread{}, device::lower(for_loops(A)))
-                    : device::potrf(device::Thread{}, device::upper(for_loops(A)));
+    return is_lower ? device::potrf(device::Thread{}, device::lower(solver_view<T>(A)))
+                    : device::potrf(device::Thread{}, device::upper(solver_view<T>(A)));
   }
   if constexpr (!ComplexScalar<T>) {
     const MatrixView<T> L = is_lower ? A : transposed(A);
@@ -168,10 +176,8 @@ template <Scalar T>
 bool factor_copy(std::optional<Triangle> triangle, MatrixView<T> A, std::span<magma_int_t> pivots) {
   if (triangle) return factor_small_cholesky(*triangle, A) == 0;
   const Range steps{0, std::ssize(pivots)};
-  const bool is_large = !is_over_before_threads_wake(A.rows(), A.cols(), steps.size());
-  if (!is_large && !suits_loops(A)) return openblas_is_right(A, pivots);
-  return (is_large ? factor_lu_on_threads(A, pivots) : factor_small_lu(A, pivots)) == 0 &&
-         reciprocals_are_safe(upper(A(steps, steps)));
+  if (!suits_loops(A) && !repays_own_threads(A)) return openblas_is_right(A, pivots);
+  return factor_small_lu(A, pivots) == 0 && reciprocals_are_safe(upper(A(steps, steps)));
 }
 
 #define GABBRO_INSTANTIATE(T)                                                                   \

@@ -12,6 +12,7 @@
 #include "magmablas/host/openblas_factorizations.hpp"
 #include "magmablas/host/scratch_matrix.hpp"
 #include "magmablas/host/thread_team.hpp"
+#include "magmablas/solver_view.hpp"
 
 namespace gabbro::cpu {
 namespace {
@@ -21,7 +22,8 @@ namespace {
 template <Scalar T>
 class BlockedLu {
  public:
-  BlockedLu(MatrixView<T> A, Index width) : A_(A), original_(A.rows(), width), panel_pivots_(width) {
+  BlockedLu(MatrixView<T> A, Index width)
+      : A_(A), original_(A.rows(), std::min(A.cols(), width)), panel_pivots_(width) {
     for (const Range cols : pieces(A.all_cols(), width)) blocks_.push_back({cols});
     panels_ = ceil_div(std::ssize(pivots_), width);
   }
@@ -96,10 +98,7 @@ class BlockedLu {
     std::copy_n(panel_pivots_.begin(), own.size(), own.begin());
     if (!reciprocals_are_safe<T>(upper(A_(steps, steps)))) {
       copy_columns<T>(kept, panel);
-      const int info = device::getrf(
-          device::Thread{},
-          device::column_major(panel.data(), narrow(panel.rows()), narrow(panel.cols()), narrow(panel.ld())),
-          own.data());
+      const int info = device::getrf(device::Thread{}, solver_view<T>(panel), own.data());
       if (info_ == 0 && info != 0) info_ = steps.begin + info;
     }
     for (int& pivot : own) pivot += static_cast<int>(steps.begin) - 1;

@@ -6,7 +6,6 @@
 #include "core/settings.hpp"
 #include "magmablas/host/small_factorizations.hpp"
 #include "magmablas/host/small_qr.hpp"
-#include "magmablas/host/threaded_lu.hpp"
 #include "out_of_core/streamer.hpp"
 #include "out_of_core/strip_solver.hpp"
 #include "triangular/solve_on_cpu.hpp"
@@ -44,9 +43,8 @@ std::optional<Index> factor_on_cpu(const Method<T>& method, MatrixView<T> A, boo
     cpu::SmallQr<T>(false, method.tau, A.cols()).factor(A);
     return 0;
   }
-  if (small) return cpu::factor_small_lu(A, method.pivots);
-  if (method.pivots.empty()) return std::nullopt;
-  return cpu::factor_lu_on_threads(A, method.pivots);
+  if (!small && method.pivots.empty()) return std::nullopt;
+  return cpu::factor_small_lu(A, method.pivots);
 }
 
 /// False if it is left to the devices.

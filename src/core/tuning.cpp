@@ -43,12 +43,15 @@ constexpr Tuning kDouble{
     .qr_min_size = 160,
     .lu_unblocked = 28,
     .cholesky_unblocked = 9,
+    .lu_own_threads_from = 220,
     .stream_chunk = 1024,
     .parcel_bytes = 2 << 20,
     .stream_depth = 5120,
     .stream_right_hand_sides = 8192,
     .split_update_above = 4096,
+    .refine_split_lu_above = 1024,
     .deep_product = 1024,
+    .small_product_rows = 4000,
     .triangle_leaf = 4096,
     .solve_leaf = 512,
     .solve_few_columns = 512,
@@ -69,6 +72,7 @@ constexpr Tuning kDouble{
     .refine_half_cholesky_above = 40000,
     .refine_order_per_step = 1024,
     .refine_least_steps = 12,
+    .refine_one_launch_order = 64,
     .refine_anywhere = false,
     .batch = {.small_solve_entries = 128,
               .small_solve_side = 11,
@@ -151,6 +155,7 @@ void fix_block_size(Tuning& values, Index size) {
       values.cholesky_layout_blocks = BlockSizes::fixed(size);
   values.lu_first_block = values.lu_cpu_block = values.cholesky_first_block = values.cholesky_tail = size;
   values.inverse_block = values.triangle_product_block = values.small_triangle = size;
+  values.refine_one_launch_order = size;
   values.grid_alone_order = 3 * size;
   values.tridiagonal_block = values.tridiagonal_tail = values.staircase_tile = values.grid_solve_block = size;
 }
@@ -167,6 +172,7 @@ Tuning Tuning::shrunk(Index block_size) {
       3 * block_size;
   values.deep_product = values.lu_stripe = values.triangle_leaf = 2 * block_size;
   values.split_update_above = 5 * block_size;
+  values.refine_split_lu_above = block_size;
   values.lu_min_size = values.cholesky_min_size = values.qr_min_size = values.qr_plain_work = 0;
   values.gauss_product_depth = 2 * block_size;
   values.qr_panel_width = values.lu_panel_width;

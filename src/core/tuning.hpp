@@ -128,6 +128,8 @@ struct Tuning {
   /// Up to these, plain loops are faster than OpenBLAS.
   Index lu_unblocked;
   Index cholesky_unblocked;
+  /// From this order on, LU on the CPU starts threads of its own.
+  Index lu_own_threads_from;
   /// A host matrix travels in chunks of this many columns, and each thread takes this many bytes at once.
   Index stream_chunk;
   Index parcel_bytes;
@@ -138,9 +140,13 @@ struct Tuning {
 
   /// Above this order a single-precision factorisation gains from split updates.
   Index split_update_above;
+  /// Refinement's LU is as fast split above this one, and then need not load cuBLAS's FP32 kernels.
+  Index refine_split_lu_above;
 
   /// From this many terms on, our real product takes its wider tiles.
   Index deep_product;
+  /// The most rows of a shallow product in single precision that does without cuBLAS.
+  Index small_product_rows;
   /// cuBLAS updates a trapezoid in block columns of this width.
   Index triangle_leaf;
 
@@ -182,6 +188,8 @@ struct Tuning {
   /// A rung gets a step for each so many rows, and at least so many steps.
   Index refine_order_per_step;
   Index refine_least_steps;
+  /// Up to this order one launch does it all, as far as its kernel allows.
+  Index refine_one_launch_order;
   /// Whether to refine even without FP16 tensor cores.
   bool refine_anywhere;
 

@@ -74,9 +74,9 @@ class Ladder {
   }
 
   std::vector<Rung> rungs() {
-    // LU is as fast split from a quarter of the usual order, and then need not load cuBLAS's FP32 kernels.
-    const Index weight = system_.triangle ? 1 : 4;
-    const Rung accurate{choose_math<S>(queue_, plan_.math.value_or(UpdateMath::kDefault), weight * n_)};
+    const bool counts_as_large = !system_.triangle && n_ > tuning<S>().refine_split_lu_above;
+    const Rung accurate{choose_math<S>(queue_, plan_.math.value_or(UpdateMath::kDefault),
+                                       counts_as_large ? std::numeric_limits<Index>::max() : n_)};
     if (plan_.math || accurate.math == UpdateMath::kStrict || !half_should_converge()) return {accurate};
     return {{UpdateMath::kHalf, false}, {accurate.math, false}};
   }
