@@ -67,10 +67,11 @@ __device__ T from_lane(T x, int lane) {
   return device::Warp::from_rank(x, lane);
 }
 
-/// The same bits in every lane.
-template <class T>
+/// Over each kLanes consecutive lanes, with the same bits in all of them.
+template <int kLanes = kWarpSize, class T>
 __device__ T warp_sum(T x) {
-  for (int reach = kWarpSize / 2; reach > 0; reach /= 2) x = x + from_lane(x, lane_index() ^ reach);
+  for (int reach = kLanes / 2; reach > 0; reach /= 2)
+    x = x + device::Lanes<kLanes>::from_rank(x, lane_index() ^ reach);
   return x;
 }
 
