@@ -26,16 +26,16 @@ constexpr bool suits_vectors(Index vectors, Index length) {
   return vectors > kMostInVectors / 3 && std::max(vectors, length) <= kMostInVectors;
 }
 
-/// Applies the reflectors below V's diagonal from the left: to C, or if that is V, to the identity in its
-/// place. A row is a few whole vectors, where LAPACK would make two calls for each reflector.
+/// Applies the reflectors below V's diagonal from the left: to C, or to the identity in its place, which may
+/// be V's. A row is a few whole vectors, where LAPACK would make two calls for each reflector.
 template <class R>
 GABBRO_VECTORISED void reflect_in_vectors(ConstView<R> V, std::span<const R> tau, bool forward,
-                                          MatrixView<R> C) {
+                                          MatrixView<R> C, bool to_identity = false) {
   using Row = std::array<R, kMostInVectors>;
   alignas(64) std::array<Row, kMostInVectors> rows;
   for (Index i = 0; i < C.rows(); ++i) {
     rows[i] = {};
-    if (C.data() == V.data()) {
+    if (to_identity) {
       rows[i][i] = 1;
     } else {
       for (Index j = 0; j < C.cols(); ++j) rows[i][j] = C(i, j);
@@ -109,7 +109,7 @@ template <Scalar T>
 void SmallQr<T>::generate(MatrixView<T> A) const {
   if constexpr (!ComplexScalar<T>) {
     const MatrixView<T> Q = is_lq_ ? transposed(A) : A;
-    if (suits_vectors(Q.cols(), Q.rows())) return reflect_in_vectors<T>(Q, tau_, false, Q);
+    if (suits_vectors(Q.cols(), Q.rows())) return reflect_in_vectors<T>(Q, tau_, false, Q, true);
   }
   const lapack_int m = narrow(A.rows()), n = narrow(A.cols()), k = narrow(std::ssize(tau_)),
                    ld = narrow(A.ld()), lwork = narrow(work_.view().rows());

@@ -115,4 +115,4 @@ def _library_for(kind: Any) -> NumPy:
 
 def library_of(value: object) -> NumPy:
     kind: type = type(value)
-    return NUMPY if kind is np.ndarray else _library_for(kind)
+    return _library_for(kind)
