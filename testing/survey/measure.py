@@ -48,10 +48,11 @@ def first_call(contender: Contender, problem: Problem, size: Size) -> Outcome:
     return checked(problem, trial, timed(trial.prepare, trial.run))
 
 
-def steady(contender: Contender, problem: Problem, size: Size) -> Outcome:
+def steady(contender: Contender, problem: Problem, size: Size, wait: float = 0) -> Outcome:
     """The best time after one call that is not timed."""
     trial = contender.bind(problem, size)
     trial.prepare()
+    time.sleep(wait)
     times: list[float] = []
     while len(times) < 300 and sum(times[1:]) < (PATIENT_SECONDS if len(times) < 6 else BUDGET_SECONDS):
         trial.restore()

@@ -26,7 +26,7 @@ Job = tuple[Contender, str, Size]
 Method = Callable[[Contender, Problem, Size], Outcome]
 
 # One sample can be this far off, so a row is close unless Gabbro leads by more.
-CLOSE = {"steady": 1.5, "first": 2}
+CLOSE = {"steady": 1.5, "early": 1.5, "first": 2}
 
 problem_for = functools.lru_cache(maxsize=1)(make_problem)
 verdicts: collections.Counter[str] = collections.Counter()
@@ -49,15 +49,21 @@ def by(method: Method) -> Callable[[Job], Outcome]:
     return lambda job: method(job[0], problem_for(job[1], job[2]), job[2])
 
 
-def first_calls(jobs: list[Job]) -> Iterator[Outcome]:
-    return (outcome for job in jobs for outcome in in_child(by(measure.first_call), [job], False))
+def in_new_processes(method: Method, jobs: list[Job]) -> Iterator[Outcome]:
+    return (outcome for job in jobs for outcome in in_child(by(method), [job], False))
 
 
 def steady_calls(jobs: list[Job]) -> Iterator[Outcome]:
     return in_child(by(measure.steady), jobs, True)
 
 
-SAMPLERS = {"steady": steady_calls, "first": first_calls}
+SAMPLERS: dict[str, Callable[[list[Job]], Iterator[Outcome]]] = {
+    "steady": steady_calls,
+    "early": functools.partial(
+        in_new_processes, functools.partial(measure.steady, wait=measure.SPIN_SECONDS)
+    ),
+    "first": functools.partial(in_new_processes, measure.first_call),
+}
 
 
 def report_pair(part: str, row: Row, ours: Outcome, peer: Outcome, name: str) -> None:
@@ -70,10 +76,10 @@ def compare_in_turns(part: str, pairs: list[tuple[Row, Contender]]) -> None:
     """A CPU's speed can change by half from one second to the next, so the two sides of a close row alternate."""
 
     def turns(peer: Contender) -> int:
-        return 7 if part == "first" and peer.on_cpu else 3
+        return 7 if part != "steady" and peer.on_cpu else 3
 
     def summary(samples: list[Outcome]) -> Outcome:
-        typical = sorted(samples)[0 if part == "steady" else len(samples) // 2]
+        typical = sorted(samples)[len(samples) // 2 if part == "first" else 0]
         return next((sample for sample in samples if sample.fault), typical)
 
     jobs = [(one, row.routine, row.size) for row, peer in pairs for one in (row.ours, peer) * turns(peer)]
@@ -145,6 +151,14 @@ def without_slow_starters(row: Row) -> Row:
     return Row(row.door, row.routine, row.size, row.ours, peers)
 
 
+def early_rows(rows: list[Row]) -> Iterator[Row]:
+    """Calls that are repeated before the GPU has started, beside those that never start it."""
+    for row in rows:
+        on_cpu = tuple(peer for peer in row.peers if peer.on_cpu)
+        if row.door == "C/host" and row.routine in ("getrf", "potrf") and on_cpu:
+            yield Row(row.door, row.routine, row.size, row.ours, on_cpu)
+
+
 def main() -> int:
     def sizes_of(text: str) -> list[Size]:
         return [Size(*map(int, reversed(size.split("x")))) for size in text.split(",")]
@@ -174,6 +188,7 @@ def main() -> int:
     print("% part interface routine size, Gabbro's ms, the peer's ms, speed, peer", flush=True)
     rows = [row for size in sizes for row in native_rows(size, has_mpi)]
     survey(rows)
+    compare("early", chosen("early", early_rows(rows)))
     usual = (row for row in rows if row.size in sizes[1::3] and row.door in ("C/device", "C/host"))
     grow(chosen("growth", (row for row in usual if row.routine in CHIEF)))
     if importlib.util.find_spec("gabbro"):
