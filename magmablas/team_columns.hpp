@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/view.hpp"
+#include "gabbro/device/matrix.h"
 
 #ifdef __CUDACC__
 #define GABBRO_IN_TEAM __device__
@@ -47,6 +48,15 @@ struct Columns {
         col_stride(view.col_stride()),
         single(std::is_same_v<Real<std::remove_const_t<T>>, float>),
         complex(ComplexScalar<std::remove_const_t<T>>) {}
+
+  template <class T, class Cols>
+  GABBRO_IN_TEAM Columns(device::Matrix<T, int, Cols> view)  // NOLINT(google-explicit-constructor)
+      : data(const_cast<std::remove_const_t<T>*>(view.data)),
+        rows(view.rows),
+        row_stride(view.row_stride),
+        col_stride(view.col_stride),
+        single(!device::kIsDouble<T>),
+        complex(device::kIsComplex<T>) {}
 
   [[nodiscard]] GABBRO_IN_TEAM Entry get(Index row, Index col) const {
     return single ? read(address<float>(row, col)) : read(address<double>(row, col));

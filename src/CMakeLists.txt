@@ -23,6 +23,7 @@ add_library(gabbro_objects OBJECT
   refine/ladder.cpp
   refine/linear_system.cpp
   refine/refiner.cpp
+  refine/small_system.cpp
   cholesky/factor.cpp
   cholesky/steps.cpp
   inverse/condition.cpp

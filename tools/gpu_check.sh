@@ -75,9 +75,9 @@ stress() {
 racing=('KernelLuPanel.Ties*' 'KernelCholeskyPanel.TheFirst*' 'KernelSubstitute.'{Dominant,OneColumn,Tiles}'*'
   'KernelSmallQr.'{Reports,Generates,Multiplies,Modified}'*' 'KernelBatchedTridiagonal.*'
   'KernelProduct.'{'Of*',General/s} 'KernelHermitianProduct.*' 'KernelTridiagonalForm.One*'
-  'KernelHalfUpdate.Nan*' 'Refinement.Gmres*'
+  'KernelHalfUpdate.Nan*' 'Refinement.'{Gmres,Small}'*'
   'Kernel'{Helpers,QrPanel,Rows,Residual,PointerArrays,Solvers,Plans,Batches}'.*')
-declare -A filters=([memcheck]='Kernel*:Refinement.Gmres*' [racecheck]=$(IFS=: && echo "${racing[*]}"))
+declare -A filters=([memcheck]='Kernel*:Refinement.Gmres*:Refinement.Small*' [racecheck]=$(IFS=: && echo "${racing[*]}"))
 
 # on_grid ROWS COLUMNS: the ranks share the GPUs, which makes each of NCCL's calls take milliseconds.
 on_grid() {

@@ -4,10 +4,13 @@
 #include "magmablas/cuda/launch.cuh"
 #include "magmablas/cuda/strided.cuh"
 #include "magmablas/refinement_operations.hpp"
+#include "magmablas/row_sum.hpp"
 
 namespace gabbro {
 namespace cuda {
 namespace {
+
+using steps::RowSum;
 
 constexpr int kThreads = 512;
 constexpr int kWarps = kThreads / kWarpSize;
@@ -77,28 +80,6 @@ struct Residual {
   Strided<const T> B;
   Strided<T> R;
   Strided<RealPart<T>> bounds;
-};
-
-/// From 92% to all of the modulus, with no root and no overflow.
-template <class T>
-__device__ RealPart<T> size_of(T x) {
-  if constexpr (kIsComplex<T>) {
-    return fmax(fmax(fabs(x.re), fabs(x.im)), RealPart<T>{0.707F} * abs1(x));
-  } else {
-    return fabs(x);
-  }
-}
-
-template <class T>
-struct RowSum {
-  T value;
-  RealPart<T> bound;
-
-  __device__ void add_product(T a, T x) {
-    value = multiply_add(a, x, value);
-    bound = fma(size_of(a), size_of(x), bound);
-  }
-  __device__ RowSum operator+(RowSum other) const { return {value + other.value, bound + other.bound}; }
 };
 
 enum class Reach : std::uint8_t { kWholeRow, kLeftOfDiagonal, kRightOfDiagonal };

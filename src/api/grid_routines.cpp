@@ -7,6 +7,7 @@
 #include "distributed/lu_solver.hpp"
 #include "distributed/refined_solve.hpp"
 #include "distributed/tridiagonal.hpp"
+#include "refine/small_system.hpp"
 
 namespace gabbro::distributed {
 namespace {
@@ -59,7 +60,11 @@ Index mixed_gesv(GridCall& call, const Call& given) {
   GridLuSolver<T> solver(site, A, nrhs);
   if (!call.start()) return 0;
 
-  const Refinement refinement = n == 0 ? Refinement{} : refined.solve(B, X);
+  std::optional<MixedResult> small;
+  if (site.grid.size() == 1 && !pivots.empty())
+    small = refine_small_system<T>(site.context, {A.local, B.local}, automatic_plan(n, false), X.local,
+                                   pivots, nullptr);
+  const Refinement refinement = small ? small->refinement : n == 0 ? Refinement{} : refined.solve(B, X);
   *iter = refinement.converged ? refinement.steps : -1;
   if (refinement.converged) return 0;
   if (const Index info = lu.run(); info != 0) return info;

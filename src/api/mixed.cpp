@@ -6,6 +6,7 @@
 
 #include "api/solver_call.hpp"
 #include "lu/permutation.hpp"
+#include "refine/small_system.hpp"
 
 namespace gabbro {
 namespace {
@@ -36,8 +37,12 @@ struct Arguments {
 template <class T>
 MixedResult solve(SolverCall& call, const Arguments<T>& arguments, const LinearSystem<T>& system,
                   const MixedPlan& plan, std::span<magma_int_t> pivots, std::optional<int> stall_code) {
-  Queue& queue = call.context().critical();
-  const MixedResult result = solve_by_refinement(queue, system, plan, arguments.X, pivots, arguments.room);
+  const std::optional<MixedResult> small =
+      refine_small_system(call.context(), system, plan, arguments.X, pivots, arguments.room);
+  if (small) call.take_path("one-launch");
+  const MixedResult result = small ? *small
+                                   : solve_by_refinement(call.context().critical(), system, plan, arguments.X,
+                                                         pivots, arguments.room);
   call.report(result.refinement.converged
                   ? result.factorization
                   : solve_directly(call.context(), system, arguments.A, pivots, arguments.X));

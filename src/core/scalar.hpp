@@ -27,6 +27,9 @@ struct RealOf<std::complex<R>> {
 template <class T>
 using Real = typename RealOf<T>::Type;
 
+template <Scalar T>
+using Single = std::conditional_t<ComplexScalar<T>, std::complex<float>, float>;
+
 /// Picks the one of four values or functions that belongs to T's precision.
 template <Scalar T>
 constexpr auto by_precision([[maybe_unused]] auto s, [[maybe_unused]] auto d, [[maybe_unused]] auto c,

@@ -30,8 +30,14 @@ struct LinearOperator {
   Residual residual;
 };
 
-/// The residuals of a few columns, and the stopping rule: |r| <= sqrt(n) * epsilon * |A| * |x| in every row.
-/// That implies the normwise rule, for A itself and for A with its rows and columns scaled in any way.
+/// The stopping rule is |r| <= sqrt(n) * epsilon * |A| * |x| in every row. That implies the normwise rule,
+/// for A itself and for A with its rows and columns scaled in any way.
+template <Scalar T>
+double stopping_tolerance(Index order) {
+  return std::sqrt(static_cast<double>(order)) * std::numeric_limits<Real<T>>::epsilon() / 2;
+}
+
+/// The residuals of a few columns, and how far they are from the stopping rule.
 template <Scalar T>
 class Residuals {
  public:
@@ -42,9 +48,7 @@ class Residuals {
         bounds_(context.matrix<Real<T>>(Memory::kDevice, A.order, most_columns)),
         errors_(context.mirrored<double>(most_columns)) {}
 
-  [[nodiscard]] double tolerance() const {
-    return std::sqrt(static_cast<double>(R_.rows())) * std::numeric_limits<Real<T>>::epsilon() / 2;
-  }
+  [[nodiscard]] double tolerance() const { return stopping_tolerance<T>(R_.rows()); }
 
   /// Waits for each column's componentwise backward error, and returns the largest; NaN if any is.
   double measure(ConstView<T> X, ConstView<T> B) {

@@ -7,9 +7,6 @@
 
 namespace gabbro {
 
-template <Scalar T>
-using Single = std::conditional_t<ComplexScalar<T>, std::complex<float>, float>;
-
 /// What happens to the rows of the right-hand sides before the triangular solves, or of the solutions after.
 struct RowChange {
   steps::Scales scales{};

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "each_precision.hpp"
+#include "magmablas/small_refinement.hpp"
 #include "refine/progress.hpp"
 #include "testing/matrices/matrix_market.hpp"
 
@@ -57,6 +58,7 @@ struct Outcome {
   Dense a;
   Pivots pivots;
   std::vector<int> order;
+  std::vector<float> dworks;
 };
 
 class Refinement : public EachPrecision {
@@ -122,6 +124,7 @@ class Refinement : public EachPrecision {
     out.x = x.read();
     out.a = a.read();
     out.order = order.values();
+    out.dworks = single_room.values();
     return out;
   }
 
@@ -160,6 +163,17 @@ class Refinement : public EachPrecision {
     }
   }
 
+  /// Runs `body` with every step a launch of its own, and again with small systems in one launch.
+  static void in_both_ways(const std::function<void()>& body) {
+    for (const Index one_launch_order : {0, kSmallRefinementOrder}) {
+      SCOPED_TRACE(text("one launch up to order ", one_launch_order));
+      Tuning tuned = Tuning::shrunk(8);
+      tuned.refine_one_launch_order = one_launch_order;
+      override_tuning(tuned);
+      body();
+    }
+  }
+
   /// Powers of ten from -decades to decades.
   std::vector<double> scales(int decades) {
     std::vector<double> values(kOrder);
@@ -179,6 +193,50 @@ TEST_P(Refinement, ConvergesForEachTransposeTriangleAndWidth) {
       check_entries(text("n=", n), {.part = part}, positive_definite(n), b, true);
   }
   for (const int n : {1, 2, 3}) check_entries(text("n=", n), {}, random(n, n), random(n, 2), false);
+}
+
+TEST_P(Refinement, SmallSystemsTakeOneLaunch) {
+  override_tuning(std::nullopt);
+  settings().log = true;
+  const auto takes_one_launch = [&](Request request, const Dense& a, int nrhs) {
+    const std::string log = runtime_test::stderr_of([&] {
+      attempt(text("n=", a.rows(), " nrhs=", nrhs, " part=", static_cast<int>(request.part),
+                   " trans=", request.trans),
+              [&] {
+                const int iter = solve_and_check(request, a, random(a.rows(), nrhs)).iter;
+                require_that(iter > 0, "iter ", iter);
+              });
+    });
+    return log.contains("path=one-launch");
+  };
+  for (const auto& [n, nrhs] : {std::pair{7, 1}, {32, 8}, {33, 2}, {64, 3}, {65, 1}, {33, 9}}) {
+    const bool is_small = n <= 64 && nrhs <= 8;
+    for (const magma_trans_t trans : {MagmaNoTrans, MagmaTrans, MagmaConjTrans})
+      EXPECT_EQ(
+          takes_one_launch({Entry::kClassical, Part::kAll, trans}, generate({"svd_arith", 30}, n, n), nrhs),
+          is_small);
+    for (const Part part : {Part::kLower, Part::kUpper})
+      EXPECT_EQ(takes_one_launch({Entry::kClassical, part}, positive_definite(n), nrhs), is_small);
+  }
+  for (const Entry entry : entries()) {
+    if (entry == Entry::kSolve) continue;
+    EXPECT_EQ(takes_one_launch({entry, Part::kAll, MagmaNoTrans, Magma_PREC_SS, Magma_REFINE_IRSTRS},
+                               dominant(20, 20), 1),
+              entry == Entry::kClassical || entry == Entry::kAutomatic);
+  }
+}
+
+TEST_P(Refinement, SmallSystemsLeaveTheSameFactorsInTheWorkspace) {
+  for (const Part part : {Part::kAll, Part::kLower, Part::kUpper}) {
+    // The two ways size a complex entry differently, and so could choose other row scales for a general
+    // matrix.
+    Dense a = positive_definite(kOrder);
+    if (part == Part::kAll) a = tabulate(kOrder, kOrder, [&](Index i, Index j) { return a(i, j).real(); });
+    std::vector<std::vector<float>> left;
+    in_both_ways([&] { left.push_back(solve({Entry::kClassical, part}, a, random(kOrder, 1)).dworks); });
+    EXPECT_NE(left[0][0], 0);
+    for (std::size_t k = 0; k < left[0].size(); ++k) ASSERT_NEAR(left[0][k], left[1][k], 1e-4) << k;
+  }
 }
 
 TEST_P(Refinement, ConvergesWithTheRealTableOnColumnsLongerThanAThreadBlock) {
@@ -208,67 +266,75 @@ TEST_P(Refinement, IsAccurateAtEachConditionAndSpectrum) {
 }
 
 TEST_P(Refinement, ScalingDoesNoHarm) {
-  const std::vector<double> ones(kOrder, 1);
-  for (const auto& [row_decades, col_decades] : {std::pair{20, 0}, {0, 20}, {20, 20}, {60, 60}}) {
-    const std::string label = text("decades ", row_decades, ' ', col_decades);
-    const std::vector<double> rows = scales(row_decades);
-    const std::vector<double> cols = scales(col_decades);
-    const Dense a = scaled(rows, generate({"svd_arith", 10}, kOrder, kOrder), cols);
-    const Dense b = random(kOrder, 2);
-    for (const Dense& rhs : {b, scaled(rows, b, ones), a * b}) check_entries(label, {}, a, rhs, false);
-    check_entries(label, {.trans = MagmaTrans}, a, scaled(cols, b, ones), false);
-    check_entries(label, {.part = Part::kUpper}, scaled(rows, positive_definite(kOrder), rows),
-                  scaled(rows, b, ones), true);
-    attempt(label, [&] { EXPECT_GE(solve_and_check({}, a, scaled(rows, b, ones)).iter, 0) << label; });
-  }
-  for (const double size : {1e-140, 1e-42, 1e-7, 1e6, 1e40, 1e140}) {
-    const Dense a = scaled(std::vector(kOrder, size), dominant(kOrder, kOrder), ones);
-    check_entries(text("size ", size), {}, a, scaled(ones, random(kOrder, 2), {size, 1}), true);
-  }
+  in_both_ways([&] {
+    const std::vector<double> ones(kOrder, 1);
+    for (const auto& [row_decades, col_decades] : {std::pair{20, 0}, {0, 20}, {20, 20}, {60, 60}}) {
+      const std::string label = text("decades ", row_decades, ' ', col_decades);
+      const std::vector<double> rows = scales(row_decades);
+      const std::vector<double> cols = scales(col_decades);
+      const Dense a = scaled(rows, generate({"svd_arith", 10}, kOrder, kOrder), cols);
+      const Dense b = random(kOrder, 2);
+      for (const Dense& rhs : {b, scaled(rows, b, ones), a * b}) check_entries(label, {}, a, rhs, false);
+      check_entries(label, {.trans = MagmaTrans}, a, scaled(cols, b, ones), false);
+      check_entries(label, {.part = Part::kUpper}, scaled(rows, positive_definite(kOrder), rows),
+                    scaled(rows, b, ones), true);
+      attempt(label, [&] { EXPECT_GE(solve_and_check({}, a, scaled(rows, b, ones)).iter, 0) << label; });
+    }
+    for (const double size : {1e-140, 1e-42, 1e-7, 1e6, 1e40, 1e140}) {
+      const Dense a = scaled(std::vector(kOrder, size), dominant(kOrder, kOrder), ones);
+      check_entries(text("size ", size), {}, a, scaled(ones, random(kOrder, 2), {size, 1}), true);
+    }
+  });
 }
 
 TEST_P(Refinement, ZerosPassAndNothingThatIsNotFiniteDoes) {
-  const Dense a = positive_definite(kOrder);
-  for (const Entry entry : entries()) {
-    for (const Part part : {Part::kAll, Part::kLower}) {
-      attempt(text("entry=", static_cast<int>(entry)), [&] {
-        const Outcome zeros = solve({entry, part}, a, Dense(kOrder, 2));
-        require_that(zeros.iter == 0, "iter ", zeros.iter, " for zeros");
-        require_equal("x", zeros.x, Dense(kOrder, 2));
-        Dense b = scaled(scales(0), random(kOrder, 2), {0, 1});
-        require_that(solve_and_check({entry, part}, a, b).iter > 0, "a zero column made it fall back");
-        for (const double bad : {std::nan(""), kInfinity}) {
-          Dense bad_a = a;
-          bad_a(9, 2) = bad;
-          require_that(solve({entry, part}, bad_a, random(kOrder, 1)).iter < 0, bad, " in A passed");
-          b(7, 0) = bad;
-          require_that(solve({entry, part}, a, b).iter == (entry == Entry::kSolve ? -1 : -2), bad,
-                       " in B passed");
-        }
-      });
+  in_both_ways([&] {
+    const Dense a = positive_definite(kOrder);
+    for (const Entry entry : entries()) {
+      for (const Part part : {Part::kAll, Part::kLower}) {
+        attempt(text("entry=", static_cast<int>(entry)), [&] {
+          const Outcome zeros = solve({entry, part}, a, Dense(kOrder, 2));
+          require_that(zeros.iter == 0, "iter ", zeros.iter, " for zeros");
+          require_equal("x", zeros.x, Dense(kOrder, 2));
+          Dense b = scaled(scales(0), random(kOrder, 2), {0, 1});
+          require_that(solve_and_check({entry, part}, a, b).iter > 0, "a zero column made it fall back");
+          for (const double bad : {std::nan(""), kInfinity}) {
+            Dense bad_a = a;
+            bad_a(9, 2) = bad;
+            require_that(solve({entry, part}, bad_a, random(kOrder, 1)).iter < 0, bad, " in A passed");
+            b(7, 0) = bad;
+            require_that(solve({entry, part}, a, b).iter == (entry == Entry::kSolve ? -1 : -2), bad,
+                         " in B passed");
+          }
+        });
+      }
     }
-  }
+  });
 }
 
 TEST_P(Refinement, FallsBackOnTheHilbertMatrix) {
-  const Dense a = tabulate(10, 10, [](Index i, Index j) { return 1 / static_cast<double>(i + j + 1); });
-  attempt("order 10", [&] {
-    const Outcome out = solve_and_check({Entry::kClassical}, a, a * filled(10, 1, 1));
-    EXPECT_EQ(out.iter, -31);
-    require_factors(a, lu_factors(out.a, out.pivots), GetParam());
+  in_both_ways([&] {
+    const Dense a = tabulate(10, 10, [](Index i, Index j) { return 1 / static_cast<double>(i + j + 1); });
+    attempt("order 10", [&] {
+      const Outcome out = solve_and_check({Entry::kClassical}, a, a * filled(10, 1, 1));
+      EXPECT_EQ(out.iter, -31);
+      require_factors(a, lu_factors(out.a, out.pivots), GetParam());
+    });
   });
 }
 
 TEST_P(Refinement, ReportsSingularAndIndefiniteMatrices) {
-  for (const Entry entry : entries()) {
-    for (const Part part : {Part::kAll, Part::kLower}) {
-      Dense a = identity(kOrder);
-      a(20, 20) = 0;
-      const Outcome out = solve({entry, part}, a, random(kOrder, 1));
-      EXPECT_EQ(out.info, 21);
-      EXPECT_EQ(out.iter, entry == Entry::kSolve ? -1 : -3);
+  in_both_ways([&] {
+    for (const Entry entry : entries()) {
+      for (const Part part : {Part::kAll, Part::kLower}) {
+        Dense a = identity(kOrder);
+        a(20, 20) = 0;
+        const Outcome out = solve({entry, part}, a, random(kOrder, 1));
+        EXPECT_EQ(out.info, 21);
+        EXPECT_EQ(out.iter, entry == Entry::kSolve ? -1 : -3);
+      }
     }
-  }
+  });
 }
 
 TEST_P(Refinement, ClimbsOnlyAsFarAsItMust) {
@@ -338,26 +404,28 @@ TEST_P(Refinement, LosesNothingWhenMemoryRunsOut) {
 }
 
 TEST_P(Refinement, SolvesWithSinglePrecisionFactors) {
-  const Precision single = real() ? Precision::s : Precision::c;
-  const Dense a = generate({"svd_arith", 10}, kOrder, kOrder);
-  const Dense rhs = random(kOrder, 3);
-  Reference lu = lapack_lu(single, a);
-  GuardedMatrix factors(single, lu.packed, Place::kDevice, layout());
-  for (const magma_trans_t trans : {MagmaNoTrans, MagmaTrans, MagmaConjTrans}) {
-    std::vector<int> order(kOrder);
-    magma_swp2pswp(trans, kOrder, lu.pivots.data(), order.data());
-    GuardedMatrix b = on_device(rhs);
-    int info = 0;
-    EXPECT_EQ(call(magma_dsgetrs_gpu, magma_zcgetrs_gpu, trans, kOrder, 3, factors.data(), factors.ld(),
-                   OnDevice(order).data(), b.data(), b.ld(), b.data(), b.ld(), nullptr, &info),
-              0);
-    const Dense expected = lapack_lu_solve(single, lu, lapacke_trans_const(trans), rhs);
-    EXPECT_LT(frobenius_norm(b.read() - expected), 1e-5 * frobenius_norm(expected));
+  in_both_ways([&] {
+    const Precision single = real() ? Precision::s : Precision::c;
+    const Dense a = generate({"svd_arith", 10}, kOrder, kOrder);
+    const Dense rhs = random(kOrder, 3);
+    Reference lu = lapack_lu(single, a);
+    GuardedMatrix factors(single, lu.packed, Place::kDevice, layout());
+    for (const magma_trans_t trans : {MagmaNoTrans, MagmaTrans, MagmaConjTrans}) {
+      std::vector<int> order(kOrder);
+      magma_swp2pswp(trans, kOrder, lu.pivots.data(), order.data());
+      GuardedMatrix b = on_device(rhs);
+      int info = 0;
+      EXPECT_EQ(call(magma_dsgetrs_gpu, magma_zcgetrs_gpu, trans, kOrder, 3, factors.data(), factors.ld(),
+                     OnDevice(order).data(), b.data(), b.ld(), b.data(), b.ld(), nullptr, &info),
+                0);
+      const Dense expected = lapack_lu_solve(single, lu, lapacke_trans_const(trans), rhs);
+      EXPECT_LT(frobenius_norm(b.read() - expected), 1e-5 * frobenius_norm(expected));
 
-    Outcome out = solve({Entry::kClassical, Part::kAll, trans}, a, rhs);
-    magma_swp2pswp(trans, kOrder, out.pivots.data(), order.data());
-    EXPECT_EQ(out.order, order);
-  }
+      Outcome out = solve({Entry::kClassical, Part::kAll, trans}, a, rhs);
+      magma_swp2pswp(trans, kOrder, out.pivots.data(), order.data());
+      EXPECT_EQ(out.order, order);
+    }
+  });
 }
 
 /// GABBRO_TEST_MATRICES may name a folder of Matrix Market files, in place of the samples.
