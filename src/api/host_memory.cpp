@@ -22,6 +22,7 @@ Workload workload_of(const HostProblem<T>& problem) {
     return square_workload({(problem.method.triangle ? 6 : 3) * volume}, false);
   }
   const WorkExtent extent = extent_of(problem.A.rows(), problem.A.cols(), problem.B ? problem.B->cols() : 1);
+  if (!problem.B && !problem.method.pivots.empty()) return {extent, &Tuning::getrf_min_size, 1};
   return problem.method.tau.empty() ? square_workload(extent, problem.method.triangle.has_value())
                                     : qr_workload(extent);
 }

@@ -41,6 +41,7 @@ constexpr Tuning kDouble{
     .lu_min_size = 240,
     .cholesky_min_size = 320,
     .qr_min_size = 160,
+    .getrf_min_size = 184,
     .lu_unblocked = 28,
     .cholesky_unblocked = 9,
     .lu_own_threads_from = 220,
@@ -107,6 +108,7 @@ constexpr Tuning kSingle = [] {
   values.cholesky_blocks = {{{{10000, 1024}, {0, 512}}}};
   values.lu_panel_bound_below = 4000;
   values.panel_one_row_threads = 128;
+  values.getrf_min_size = values.lu_min_size;
   return values;
 }();
 
@@ -116,7 +118,7 @@ constexpr Tuning kComplex = [] {
   values.lu_panel_bound_below = 3000;
   values.cholesky_blocks = BlockSizes::fixed(512);
   values.cholesky_tail = 3072;
-  values.lu_min_size = 160;
+  values.lu_min_size = values.getrf_min_size = 160;
   values.cholesky_min_size = 224;
   values.qr_min_size = 112;
   values.lu_unblocked = values.cholesky_unblocked = 10;
@@ -173,7 +175,8 @@ Tuning Tuning::shrunk(Index block_size) {
   values.deep_product = values.lu_stripe = values.triangle_leaf = 2 * block_size;
   values.split_update_above = 5 * block_size;
   values.refine_split_lu_above = block_size;
-  values.lu_min_size = values.cholesky_min_size = values.qr_min_size = values.qr_plain_work = 0;
+  values.lu_min_size = values.getrf_min_size = values.cholesky_min_size = values.qr_min_size =
+      values.qr_plain_work = 0;
   values.gauss_product_depth = 2 * block_size;
   values.qr_panel_width = values.lu_panel_width;
   values.stream_chunk = values.stream_right_hand_sides = block_size;

@@ -125,6 +125,8 @@ struct Tuning {
   Index lu_min_size;
   Index cholesky_min_size;
   Index qr_min_size;
+  /// LU with pivots and no solve leaves it sooner, since a caller could have had OpenBLAS's threads.
+  Index getrf_min_size;
   /// Up to these, plain loops are faster than OpenBLAS.
   Index lu_unblocked;
   Index cholesky_unblocked;
