@@ -4,8 +4,8 @@
 #include "api/runtime_door.hpp"
 #include "core/log.hpp"
 #include "core/settings.hpp"
-#include "magmablas/host/small_factorizations.hpp"
 #include "magmablas/host/small_qr.hpp"
+#include "magmablas/host/whole_factorizations.hpp"
 #include "out_of_core/streamer.hpp"
 #include "out_of_core/strip_solver.hpp"
 #include "triangular/solve_on_cpu.hpp"
@@ -39,13 +39,13 @@ bool needs_a_look(const HostProblem<T>& problem) {
 /// None, with A as it was, for a large LU without pivots, which would take one thread too long.
 template <Scalar T>
 std::optional<Index> factor_on_cpu(const Method<T>& method, MatrixView<T> A, bool small) {
-  if (method.triangle) return cpu::factor_small_cholesky(*method.triangle, A);
+  if (method.triangle) return cpu::factor_whole_cholesky(*method.triangle, A);
   if (!method.tau.empty()) {
     cpu::SmallQr<T>(false, method.tau, A.cols()).factor(A);
     return 0;
   }
   if (!small && method.pivots.empty()) return std::nullopt;
-  return cpu::factor_small_lu(A, method.pivots);
+  return cpu::factor_whole_lu(A, method.pivots);
 }
 
 /// False if it is left to the devices.

@@ -8,7 +8,7 @@
 #include "gabbro/gabbro.h"
 #include "inverse/condition.hpp"
 #include "magmablas/host/scratch_matrix.hpp"
-#include "magmablas/host/small_factorizations.hpp"
+#include "magmablas/host/whole_factorizations.hpp"
 #include "refine/butterfly.hpp"
 #include "refine/device_copy.hpp"
 #include "refine/ladder.hpp"

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "magmablas/batched_spectra.hpp"
-#include "magmablas/host/small_factorizations.hpp"
 #include "magmablas/host/small_inverses.hpp"
 #include "magmablas/host/small_qr.hpp"
 #include "magmablas/host/vectorised.hpp"
+#include "magmablas/host/whole_factorizations.hpp"
 #include "triangular/solve_on_cpu.hpp"
 
 namespace gabbro {

@@ -12,10 +12,10 @@ namespace gabbro::cpu {
 
 /// These two return LAPACK's info. `pivots` gets LAPACK's; if it is empty, no rows are swapped.
 template <Scalar T>
-Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots);
+Index factor_whole_lu(MatrixView<T> A, std::span<magma_int_t> pivots);
 
 template <Scalar T>
-Index factor_small_cholesky(Triangle triangle, MatrixView<T> A);
+Index factor_whole_cholesky(Triangle triangle, MatrixView<T> A);
 
 /// LU with pivoting or Cholesky, of any size. False, with A lost, if it fails or a pivot of LU is close to
 /// the ends of the range.

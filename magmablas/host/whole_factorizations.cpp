@@ -1,4 +1,4 @@
-#include "magmablas/host/small_factorizations.hpp"
+#include "magmablas/host/whole_factorizations.hpp"
 
 #include <algorithm>
 #include <array>
@@ -139,7 +139,7 @@ bool repays_own_threads(MatrixView<T> A) {
 }  // namespace
 
 template <Scalar T>
-Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
+Index factor_whole_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
   if (suits_loops(A))
     return fill_pivots_as<int>(pivots, [&](std::span<int> swaps) { return lu_in_loops(A, swaps); });
   if (pivots.empty()) {
@@ -150,7 +150,7 @@ Index factor_small_lu(MatrixView<T> A, std::span<magma_int_t> pivots) {
 }
 
 template <Scalar T>
-Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
+Index factor_whole_cholesky(Triangle triangle, MatrixView<T> A) {
   const bool is_lower = triangle == Triangle::kLower;
   if (A.rows() <= tuning_table<T>().cholesky_unblocked) {
     return is_lower ? device::potrf(device::Thread{}, device::lower(solver_view<T>(A)))
@@ -174,16 +174,16 @@ Index factor_small_cholesky(Triangle triangle, MatrixView<T> A) {
 
 template <Scalar T>
 bool factor_copy(std::optional<Triangle> triangle, MatrixView<T> A, std::span<magma_int_t> pivots) {
-  if (triangle) return factor_small_cholesky(*triangle, A) == 0;
+  if (triangle) return factor_whole_cholesky(*triangle, A) == 0;
   const Range steps{0, std::ssize(pivots)};
   if (!suits_loops(A) && !repays_own_threads(A)) return openblas_is_right(A, pivots);
-  return factor_small_lu(A, pivots) == 0 && reciprocals_are_safe(upper(A(steps, steps)));
+  return factor_whole_lu(A, pivots) == 0 && reciprocals_are_safe(upper(A(steps, steps)));
 }
 
 #define GABBRO_INSTANTIATE(T)                                                                   \
-  template Index factor_small_lu<T>(MatrixView<T>, std::span<magma_int_t>);                     \
+  template Index factor_whole_lu<T>(MatrixView<T>, std::span<magma_int_t>);                     \
   template bool factor_copy<T>(std::optional<Triangle>, MatrixView<T>, std::span<magma_int_t>); \
-  template Index factor_small_cholesky<T>(Triangle, MatrixView<T>);
+  template Index factor_whole_cholesky<T>(Triangle, MatrixView<T>);
 GABBRO_FOR_EACH_SCALAR(GABBRO_INSTANTIATE)
 
 }  // namespace gabbro::cpu
