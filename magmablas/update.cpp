@@ -1,7 +1,6 @@
 #include "magmablas/update.hpp"
 
 #include "core/settings.hpp"
-#include "core/tuning.hpp"
 #include "magma_config.h"
 #include "magmablas/host/half_rounding.hpp"
 #include "magmablas/operations.hpp"
@@ -34,10 +33,11 @@ bool update_packed([[maybe_unused]] Queue& queue, const UpdateOperand<T>& A,
 }  // namespace
 
 template <Scalar T>
-UpdateMath choose_math([[maybe_unused]] Queue& queue, UpdateMath math, Index order) {
+UpdateMath choose_math([[maybe_unused]] Queue& queue, UpdateMath math, Index order,
+                       Index Tuning::* split_above) {
   if (!SingleScalar<T>) return UpdateMath::kStrict;
   if (math != UpdateMath::kDefault) return math;
-  if (strict_math() || order <= tuning<T>().split_update_above) return UpdateMath::kStrict;
+  if (strict_math() || order <= tuning<T>().*split_above) return UpdateMath::kStrict;
 #ifdef MAGMA_HAVE_CUDA
   if (backend().kind() == BackendKind::kCuda && !cuda::splitting_pays(cuda_queue(queue)))
     return UpdateMath::kStrict;
@@ -92,7 +92,7 @@ void update_hermitian(Queue& queue, const UpdateOperand<T>& A, MatrixView<T> C) 
 }
 
 #define GABBRO_INSTANTIATE(T)                                                                       \
-  template UpdateMath choose_math<T>(Queue&, UpdateMath, Index);                                    \
+  template UpdateMath choose_math<T>(Queue&, UpdateMath, Index, Index Tuning::*);                   \
   template class StagingBuffer<T>;                                                                  \
   template void update<T>(Queue&, const UpdateOperand<T>&, const UpdateOperand<T>&, MatrixView<T>); \
   template void update_hermitian<T>(Queue&, const UpdateOperand<T>&, MatrixView<T>);

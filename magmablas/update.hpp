@@ -3,6 +3,7 @@
 // The trailing update of a factorisation, in each kind of arithmetic.
 
 #include "core/cyclic.hpp"
+#include "core/tuning.hpp"
 #include "magmablas/half_format.hpp"
 #include "runtime/context.hpp"
 
@@ -10,7 +11,8 @@ namespace gabbro {
 
 /// What a factorisation of this order uses when asked for `math`; never kDefault.
 template <Scalar T>
-UpdateMath choose_math(Queue& queue, UpdateMath math, Index order);
+UpdateMath choose_math(Queue& queue, UpdateMath math, Index order,
+                       Index Tuning::* split_above = &Tuning::split_update_above);
 
 /// Workspace for an operand, in the form that the update takes fastest.
 template <Scalar T>

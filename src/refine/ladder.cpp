@@ -74,9 +74,8 @@ class Ladder {
   }
 
   std::vector<Rung> rungs() {
-    const bool counts_as_large = !system_.triangle && n_ > tuning<S>().refine_split_lu_above;
-    const Rung accurate{choose_math<S>(queue_, plan_.math.value_or(UpdateMath::kDefault),
-                                       counts_as_large ? std::numeric_limits<Index>::max() : n_)};
+    const auto split_above = system_.triangle ? &Tuning::split_update_above : &Tuning::refine_split_lu_above;
+    const Rung accurate{choose_math<S>(queue_, plan_.math.value_or(UpdateMath::kDefault), n_, split_above)};
     if (plan_.math || accurate.math == UpdateMath::kStrict || !half_should_converge()) return {accurate};
     return {{UpdateMath::kHalf, false}, {accurate.math, false}};
   }
