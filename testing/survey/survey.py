@@ -27,6 +27,10 @@ Method = Callable[[Contender, Problem, Size], Outcome]
 
 # One sample can be this far off, so a row is close unless Gabbro leads by more.
 CLOSE = {"steady": 1.5, "early": 1.5, "first": 2}
+SLOW_ABOVE = 1.1
+# Noise could decide a row that is within this factor of the limit, on either side, so it takes more rounds.
+DOUBT = 1.08
+MOST_ROUNDS = 4
 
 problem_for = functools.lru_cache(maxsize=1)(make_problem)
 verdicts: collections.Counter[str] = collections.Counter()
@@ -69,7 +73,7 @@ SAMPLERS: dict[str, Callable[[list[Job]], Iterator[Outcome]]] = {
 def report_pair(part: str, row: Row, ours: Outcome, peer: Outcome, name: str) -> None:
     speed = peer.seconds / ours.seconds
     figures = f"{1e3 * ours.seconds:10.4f} {1e3 * peer.seconds:10.4f} {speed:7.2f}x {name:20}"
-    report(part, row, figures, ours.seconds > 1.1 * peer.seconds, ours.fault or peer.fault)
+    report(part, row, figures, ours.seconds > SLOW_ABOVE * peer.seconds, ours.fault or peer.fault)
 
 
 def compare_in_turns(part: str, pairs: list[tuple[Row, Contender]]) -> None:
@@ -82,11 +86,19 @@ def compare_in_turns(part: str, pairs: list[tuple[Row, Contender]]) -> None:
         typical = sorted(samples)[len(samples) // 2 if part == "first" else 0]
         return next((sample for sample in samples if sample.fault), typical)
 
-    jobs = [(one, row.routine, row.size) for row, peer in pairs for one in (row.ours, peer) * turns(peer)]
-    outcomes = iter(list(SAMPLERS[part](jobs)))
-    for row, peer in pairs:
-        own = list(itertools.islice(outcomes, 2 * turns(peer)))
-        report_pair(part, row, summary(own[::2]), summary(own[1::2]), peer.name)
+    taken = collections.defaultdict[Row, list[Outcome]](list)
+    for rounds_left in reversed(range(MOST_ROUNDS)):
+        jobs = [(one, row.routine, row.size) for row, peer in pairs for one in (row.ours, peer) * turns(peer)]
+        outcomes = iter(list(SAMPLERS[part](jobs)))
+        doubtful = []
+        for row, peer in pairs:
+            taken[row] += itertools.islice(outcomes, 2 * turns(peer))
+            ours, theirs = summary(taken[row][::2]), summary(taken[row][1::2])
+            if rounds_left and 1 / DOUBT < ours.seconds / (SLOW_ABOVE * theirs.seconds) < DOUBT:
+                doubtful.append((row, peer))
+            else:
+                report_pair(part, row, ours, theirs, peer.name)
+        pairs = doubtful
 
 
 def compare(part: str, rows: list[Row]) -> None:
@@ -124,8 +136,8 @@ def grow(rows: list[Row]) -> None:
     for row, usual, large in zip(rows, outcomes, outcomes[len(rows) :], strict=False):
         work, data = (10, 10) if row.size.members else (1000, 100)
         megabytes = 8e-6 * max(row.size.members, 1) * row.size.order**2
-        is_slow = large.seconds > 1.1 * work * usual.seconds
-        is_slow |= large.megabytes > 1.1 * data * max(usual.megabytes, megabytes)
+        is_slow = large.seconds > SLOW_ABOVE * work * usual.seconds
+        is_slow |= large.megabytes > SLOW_ABOVE * data * max(usual.megabytes, megabytes)
         figures = f"{1e3 * usual.seconds:.3f} to {1e3 * large.seconds:.3f} ms, "
         figures += (
             f"{usual.megabytes:.0f} to {large.megabytes:.0f} MB beside {data * megabytes:.0f} MB of data"
