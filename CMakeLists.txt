@@ -11,6 +11,7 @@ endif()
 
 option(GABBRO_TESTING "Build the testers, the unit tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GABBRO_ILP64 "Make magma_int_t 64 bits wide" OFF)
+option(GABBRO_BATCH_KERNELS "Compile the kernels in batches, which is quicker but makes first calls load more" OFF)
 option(GABBRO_WERROR "Treat compiler warnings as errors" OFF)
 set(GABBRO_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined or thread")
 

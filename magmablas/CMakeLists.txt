@@ -4,8 +4,10 @@ target_sources(gabbro_objects PRIVATE ${host_sources})
 if(GABBRO_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
   target_sources(gabbro_objects PRIVATE ${cuda_sources})
-  list(FILTER cuda_sources INCLUDE REGEX "[.]cu$")  # a kernel's time is its own, so batches would save nothing
-  set_source_files_properties(${cuda_sources} TARGET_DIRECTORY gabbro_objects PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  if(NOT GABBRO_BATCH_KERNELS)
+    list(FILTER cuda_sources INCLUDE REGEX "[.]cu$")
+    set_source_files_properties(${cuda_sources} TARGET_DIRECTORY gabbro_objects PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
 endif()
 
 # Hopper's fastest FP16 products need a target of their own, which the driver prefers to plain sm_90.

@@ -8,11 +8,9 @@ add_library(gabbro_harness STATIC
   harness/algebra.cpp harness/arguments.cpp harness/checks.cpp harness/device.cpp harness/gabbro_runner.cpp
   harness/lapack_runner.cpp harness/measure.cpp harness/mixed_runner.cpp harness/multi_device_runner.cpp
   harness/problem.cpp harness/qr_runner.cpp harness/qr_trial.cpp harness/report.cpp)
-gabbro_compile_in_batches(gabbro_harness)
 target_link_libraries(gabbro_harness PUBLIC gabbro_testing Gabbro::gabbro)
 if(GABBRO_CUDA)
   target_sources(gabbro_harness PRIVATE harness/cuda/gemm.cpp harness/cuda/launch.cu harness/cuda/peer.cpp)
-  set_source_files_properties(harness/cuda/launch.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(gabbro_harness PRIVATE CUDA::cublas CUDA::cusolver)
 else()
   target_sources(gabbro_harness PRIVATE harness/without_cuda.cpp)
@@ -26,6 +24,7 @@ add_library(gabbro_tester_input STATIC testers/input.cpp testers/options.cpp tes
 target_link_libraries(gabbro_tester_input PUBLIC gabbro_harness)
 add_executable(gabbro_tester testers/main.cpp testers/table.cpp testers/working_copy.cpp)
 target_link_libraries(gabbro_tester PRIVATE gabbro_tester_input)
+gabbro_compile_in_batches(gabbro_testing gabbro_harness gabbro_benchmark gabbro_tester_input gabbro_tester)
 foreach(precision s d c z)
   foreach(routine getrf gesv potrf posv)
     foreach(form "" _gpu _m _mgpu)

@@ -24,7 +24,7 @@ exec "\$@"
 END
 chmod +x reuse
 CMAKE_ARGS="-DGABBRO_WERROR=ON -DCMAKE_CXX_COMPILER_LAUNCHER=$outside/reuse -DCMAKE_CUDA_COMPILER_LAUNCHER=$outside/reuse
-  $(sed -En 's/^(GABBRO_CUDA|CMAKE_CUDA_ARCHITECTURES):\w+=/-D\1=/p' "$build/CMakeCache.txt")"
+  $(sed -En 's/^(GABBRO_CUDA|GABBRO_BATCH_KERNELS|CMAKE_CUDA_ARCHITECTURES):\w+=/-D\1=/p' "$build/CMakeCache.txt")"
 export CMAKE_ARGS
 
 env/bin/python -m build --quiet --outdir dist --config-setting build-dir="$outside/first" "$root"

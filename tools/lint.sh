@@ -43,9 +43,11 @@ clang-tidy-22 --quiet src/python/binding.cpp -- -std=c++23 -I include -I "$build
   -isystem "$python_headers" -isystem "$("$build/linters/bin/python" -m nanobind --include_dir)"
 
 # clang cannot read nvcc's command lines, so the kernels get their own, which also names the launch interface.
-# They are read with 64-bit integers, which no other check compiles them for.
+# They are read one by one and with 64-bit integers, as no other check in CI compiles them.
 grep -q '^GABBRO_CUDA:BOOL=\(ON\|TRUE\|1\)' "$build/CMakeCache.txt" || exit 0
-on_files '*.cu' -- -P "$(nproc)" -I {} clang-tidy-22 --quiet {} -- \
-  -x cuda -std=c++20 -DGABBRO_ILP64 --cuda-device-only --cuda-gpu-arch=sm_90 --cuda-path="$cuda" -nocudalib \
-  -Wno-unknown-cuda-version -Xclang -target-sdk-version=12.0 -isystem "$cuda/include/cccl" \
-  -I "$root" -I "$root/src" -I "$root/include" -I "$build/include"
+options=(-x cuda -std=c++20 -DGABBRO_ILP64 --cuda-device-only --cuda-gpu-arch=sm_90 --cuda-path="$cuda" -nocudalib
+  -Wno-unknown-cuda-version -Xclang -target-sdk-version=12.0 -isystem "$cuda/include/cccl"
+  -I "$root" -I "$root/src" -I "$root/include" -I "$build/include")
+clang++-22 "${options[@]}" -fsyntax-only -Xclang -emit-pch -Xclang -o -Xclang "$pch" -fpch-instantiate-templates \
+  --include={algorithm,complex,memory,mutex,vector,cublas_v2.h,cusparse_v2.h} /dev/null
+on_files '*.cu' -- -P "$(nproc)" -I {} clang-tidy-22 --quiet {} -- "${options[@]}" -Xclang -include-pch -Xclang "$pch"

@@ -8,13 +8,13 @@ namespace gabbro::cuda {
 namespace {
 
 constexpr int kEntryThreads = 256;
-constexpr int kTile = 32;
-constexpr int kDepth = 8;
+constexpr int kMemberTile = 32;
+constexpr int kMemberDepth = 8;
 /// A tile's threads form a square, and each holds a square of sums.
-constexpr int kSide = 8;
-constexpr int kOwned = kTile / kSide;
-constexpr int kTileThreads = kSide * kSide;
-constexpr Index kMostBlocks = 1 << 30;
+constexpr int kMemberSide = 8;
+constexpr int kMemberOwned = kMemberTile / kMemberSide;
+constexpr int kTileThreads = kMemberSide * kMemberSide;
+constexpr Index kMostTiles = 1 << 30;
 
 template <class T>
 __device__ bool is_zero(T x) {
@@ -63,13 +63,13 @@ __global__ void entry_kernel(BatchProduct<T> product, Index entries) {
 /// slab[k][i] = matrix(first_row + i, first_col + k), or zero past its end. Threads follow the storage.
 template <class T>
 __device__ void load_slab(const ProductMatrix<const T>& matrix, Index first_row, int rows, Index first_col,
-                          int cols, T (&slab)[kDepth][kTile + 1]) {
+                          int cols, T (&slab)[kMemberDepth][kMemberTile + 1]) {
   const bool by_columns = matrix.row_stride == 1;
 #pragma unroll
-  for (int part = 0; part < kTile * kDepth; part += kTileThreads) {
+  for (int part = 0; part < kMemberTile * kMemberDepth; part += kTileThreads) {
     const int index = part + thread_index();
-    const int i = by_columns ? index % kTile : index / kDepth;
-    const int k = by_columns ? index / kTile : index % kDepth;
+    const int i = by_columns ? index % kMemberTile : index / kMemberDepth;
+    const int k = by_columns ? index / kMemberTile : index % kMemberDepth;
     const bool inside = first_row + i < rows && first_col + k < cols;
     slab[k][i] = inside ? entry(matrix, first_row + i, first_col + k) : T{};
   }
@@ -78,27 +78,28 @@ __device__ void load_slab(const ProductMatrix<const T>& matrix, Index first_row,
 template <class T>
 __device__ void multiply_tile(const BatchProduct<T>& product, Index member, Index first_row,
                               Index first_col) {
-  __shared__ T left[kDepth][kTile + 1];
-  __shared__ T right[kDepth][kTile + 1];
-  const int own_row = thread_index() % kSide;
-  const int own_col = thread_index() / kSide;
+  __shared__ T left[kMemberDepth][kMemberTile + 1];
+  __shared__ T right[kMemberDepth][kMemberTile + 1];
+  const int own_row = thread_index() % kMemberSide;
+  const int own_col = thread_index() / kMemberSide;
   const int rows = product.m[member];
   const int cols = product.n[member];
-  T sums[kOwned][kOwned] = {};
+  T sums[kMemberOwned][kMemberOwned] = {};
   if (const int depth = depth_of(product, member); depth > 0) {
     const auto A = product.a.member(member, rows);
     const auto B = product.b.member(member, depth);
-    for (Index first = 0; first < depth; first += kDepth) {
+    for (Index first = 0; first < depth; first += kMemberDepth) {
       load_slab(A, first_row, rows, first, depth, left);
       load_slab<T>({B.data, B.col_stride, B.row_stride, B.conjugated}, first_col, cols, first, depth, right);
       __syncthreads();
 #pragma unroll 2
-      for (int k = 0; k < kDepth; ++k) {
+      for (int k = 0; k < kMemberDepth; ++k) {
 #pragma unroll
-        for (int owned = 0; owned < kOwned * kOwned; ++owned) {
-          const int i = owned % kOwned;
-          const int j = owned / kOwned;
-          sums[j][i] = multiply_add(left[k][own_row + i * kSide], right[k][own_col + j * kSide], sums[j][i]);
+        for (int owned = 0; owned < kMemberOwned * kMemberOwned; ++owned) {
+          const int i = owned % kMemberOwned;
+          const int j = owned / kMemberOwned;
+          sums[j][i] = multiply_add(left[k][own_row + i * kMemberSide], right[k][own_col + j * kMemberSide],
+                                    sums[j][i]);
         }
       }
       __syncthreads();
@@ -106,22 +107,22 @@ __device__ void multiply_tile(const BatchProduct<T>& product, Index member, Inde
   }
   const auto C = product.c.member(member, rows);
 #pragma unroll
-  for (int owned = 0; owned < kOwned * kOwned; ++owned) {
-    const Index row = first_row + own_row + owned % kOwned * kSide;
-    const Index col = first_col + own_col + owned / kOwned * kSide;
+  for (int owned = 0; owned < kMemberOwned * kMemberOwned; ++owned) {
+    const Index row = first_row + own_row + owned % kMemberOwned * kMemberSide;
+    const Index col = first_col + own_col + owned / kMemberOwned * kMemberSide;
     if (product.writes(member, row, col))
-      store(product, C(row, col), row == col, sums[owned / kOwned][owned % kOwned]);
+      store(product, C(row, col), row == col, sums[owned / kMemberOwned][owned % kMemberOwned]);
   }
 }
 
 /// A block for each tile of the result.
 template <class T>
 __global__ void __launch_bounds__(kTileThreads)
-    tile_kernel(BatchProduct<T> product, Index down, Index across) {
+    member_tile_kernel(BatchProduct<T> product, Index down, Index across) {
   for (Index tile = block_index(); tile < down * across * product.count; tile += block_count()) {
     const Index member = tile / down / across;
-    const Index first_row = tile % down * kTile;
-    const Index first_col = tile / down % across * kTile;
+    const Index first_row = tile % down * kMemberTile;
+    const Index first_col = tile / down % across * kMemberTile;
     if (product.writes(member, first_row, first_col)) multiply_tile(product, member, first_row, first_col);
   }
 }
@@ -149,16 +150,17 @@ void multiply_batch(Queue& queue, const BatchProduct<T>& product) {
   const BatchProduct<D> argument{
       kind, m, n, k, on_device(alpha), on_device(a), on_device(b), on_device(beta), on_device(c), count};
   // A tile that is mostly padding costs more than it saves in loads.
-  if (std::min(m.largest, n.largest) <= kSide) {
+  if (std::min(m.largest, n.largest) <= kMemberSide) {
     const Index entries = Index{m.largest} * n.largest * count;
     launch<entry_kernel<D>>(cuda_queue(queue),
-                            {std::min(ceil_div(entries, kEntryThreads), kMostBlocks), kEntryThreads},
-                            argument, entries);
+                            {std::min(ceil_div(entries, kEntryThreads), kMostTiles), kEntryThreads}, argument,
+                            entries);
   } else {
-    const Index down = ceil_div<Index>(m.largest, kTile);
-    const Index across = ceil_div<Index>(n.largest, kTile);
-    launch<tile_kernel<D>>(cuda_queue(queue), {std::min(down * across * count, kMostBlocks), kTileThreads},
-                           argument, down, across);
+    const Index down = ceil_div<Index>(m.largest, kMemberTile);
+    const Index across = ceil_div<Index>(n.largest, kMemberTile);
+    launch<member_tile_kernel<D>>(cuda_queue(queue),
+                                  {std::min(down * across * count, kMostTiles), kTileThreads}, argument, down,
+                                  across);
   }
 }
 

@@ -10,7 +10,7 @@ namespace gabbro::cuda {
 namespace {
 
 template <class T>
-__device__ Strided<T> strided(const device::Matrix<T>& A) {
+__device__ Strided<T> as_strided(const device::Matrix<T>& A) {
   return {A.data, A.row_stride, A.col_stride, A.rows, A.cols, A.is_conjugated};
 }
 
@@ -22,14 +22,14 @@ __device__ ClusterMailbox open_mailbox_after(int slots) {
 
 template <class T>
 __global__ void __launch_bounds__(tile_dataflow::kThreads)
-    cholesky_kernel(const __grid_constant__ BatchedFactor<T> factor, int blocks, int tile_rows) {
+    cluster_cholesky_kernel(const __grid_constant__ BatchedFactor<T> factor, int blocks, int tile_rows) {
   using namespace tile_dataflow;
   const int member = block_index() / blocks;
   const int rank = block_index() % blocks;
   const auto A = transposed_if(factor.upper, member_of(factor.A, member));
   if (rank == 0 && thread_index() == 0) factor.info[member] = 0;
   auto* const low_word = reinterpret_cast<int*>(factor.info + member);
-  const TileProblem<T, ClusterMailbox> problem{{strided(conjugated(A)).read_only(), strided(A), false},
+  const TileProblem<T, ClusterMailbox> problem{{as_strided(conjugated(A)).read_only(), as_strided(A), false},
                                                Job::kFactor,
                                                {0, low_word},
                                                open_mailbox_after<TileShared<T>>(tile_rows)};
@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(vector_strip::kThreads)
   for (int turn = 0; turn < 2; ++turn, ++mailbox.epoch) {
     const TrianglePass pass = turn == 0 ? solve.lower : solve.upper;
     if (!pass.exists) continue;
-    LowerSystem<T> system{strided(seen_in(pass, A)), strided(transposed(x)), pass.unit_diagonal};
+    LowerSystem<T> system{as_strided(seen_in(pass, A)), as_strided(transposed(x)), pass.unit_diagonal};
     if (turn == 1) system.reverse();
 #pragma unroll 1
     for (int strip = rank; strip * kStrip < A.rows; strip += blocks) {
@@ -113,11 +113,12 @@ bool factor_cholesky_in_clusters(CudaQueue& queue, const BatchedFactor<T>& facto
     using D = DeviceScalar<T>;
     const Index order = factor.A.rows.largest;
     if (!factor.A.is_uniform() || order > tuning<T>().batch.cluster_cholesky_order ||
-        !can_use_fp64_tensor_cores<cholesky_kernel<D>>(queue))
+        !can_use_fp64_tensor_cores<cluster_cholesky_kernel<D>>(queue))
       return false;
     const Index rows = ceil_div(order, kTile<D>);
     const Grid cluster{rows * (rows + 1) / 2, kThreads, sizeof(TileShared<D>) + rows * sizeof(Slot)};
-    return launch_clusters<cholesky_kernel<D>>(queue, factor.A.count, cluster, 2, for_kernel(factor), rows);
+    return launch_clusters<cluster_cholesky_kernel<D>>(queue, factor.A.count, cluster, 2, for_kernel(factor),
+                                                       rows);
   } else {
     return false;
   }

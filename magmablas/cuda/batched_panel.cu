@@ -7,7 +7,7 @@ namespace {
 
 template <class T>
 __global__ void __launch_bounds__(kMostBatchWarps* kWarpSize)
-    panel_kernel(const __grid_constant__ BatchedFactor<T> factor, SizeClass sizes, int first) {
+    member_panel_kernel(const __grid_constant__ BatchedFactor<T> factor, SizeClass sizes, int first) {
   __shared__ int pivots[kBatchPanel<T>];
   for_each_member(factor.A, sizes, 1, [&](int member, int /*part*/) {
     const auto A = member_of(factor.A, member);
@@ -29,8 +29,8 @@ template <Scalar T>
 void factor_lu_panels(CudaQueue& queue, SizeClass sizes, const BatchedFactor<T>& factor, int first) {
   const int rows = std::min(sizes.up_to, factor.A.rows.largest) - first;
   const int warps = std::min(ceil_div(rows, kWarpSize), kMostBatchWarps);
-  launch<panel_kernel<DeviceScalar<T>>>(queue, member_grid(queue, factor.A, 1, warps, 0), for_kernel(factor),
-                                        sizes, first);
+  launch<member_panel_kernel<DeviceScalar<T>>>(queue, member_grid(queue, factor.A, 1, warps, 0),
+                                               for_kernel(factor), sizes, first);
 }
 
 #define GABBRO_INSTANTIATE(T) \

@@ -20,7 +20,7 @@ struct Strips {
 
 /// What a group of swaps, one panel's, does to the lane's row of the group. Swaps only reach down, so a row
 /// below the group can only receive one of the group's.
-struct RowMove {
+struct LaneMove {
   int source;
   int target;
 };
@@ -31,8 +31,8 @@ __device__ DiagonalTile<T>& shared_diagonal() {
   return shared_memory<DiagonalTile<T>>();
 }
 template <class T>
-__device__ RowMove* shared_moves(int group) {
-  return reinterpret_cast<RowMove*>(&shared_diagonal<T>() + 1) + group * kWarpSize;
+__device__ LaneMove* shared_moves(int group) {
+  return reinterpret_cast<LaneMove*>(&shared_diagonal<T>() + 1) + group * kWarpSize;
 }
 
 /// Up to this many columns are taken one by one.
@@ -61,7 +61,7 @@ __device__ __forceinline__ void swap_rows(const device::Matrix<T>& X, StripSwaps
     const int first = first_of(turn + warp);
     const int count = count_from(first);
     const int other_row = lane < count ? swaps.pivots[swaps.top + first + lane] - 1 - swaps.top : 0;
-    RowMove move{first + lane, first + lane};
+    LaneMove move{first + lane, first + lane};
 #pragma unroll 4
     for (int k = 0; k < count; ++k) {
       const int back = count - 1 - k;
@@ -330,7 +330,7 @@ void sweep(CudaQueue& queue, SizeClass sizes, const BatchedSolve<T>& solve, cons
   // This spreads the entries that the products read together over the banks.
   const Index ld = round_up(rows, 16) + 2;
   const auto bytes_for = [&](Index width, Index warps = kMostBatchWarps) {
-    return static_cast<Index>(sizeof(DiagonalTile<D>) + warps * kWarpSize * sizeof(RowMove) +
+    return static_cast<Index>(sizeof(DiagonalTile<D>) + warps * kWarpSize * sizeof(LaneMove) +
                               ld * std::min(width, cols) * sizeof(D));
   };
   const Index room = std::min(shared_bytes_per_block(queue), tuned.strip_bytes);

@@ -11,7 +11,7 @@ namespace {
 
 /// A warp takes a few chunks of each of a block's rows, which uses whole sectors whichever way A lies.
 constexpr int kRows = 8;
-constexpr int kThreads = 256;
+constexpr int kPackThreads = 256;
 
 template <class T>
 constexpr int kParts = kIsComplex<T> ? 2 : 1;
@@ -21,7 +21,7 @@ template <class T, class Visit>
 __device__ void for_each_chunk(const Strided<const T>& A, int row, Visit visit) {
   const int chunks = ((A.cols - 1) / kPackedDepthUnit + 1) * (kPackedDepthUnit / HalfChunk::kSize);
 #pragma unroll 2
-  for (int chunk = thread_index() / kRows; chunk < chunks; chunk += kThreads / kRows) {
+  for (int chunk = thread_index() / kRows; chunk < chunks; chunk += kPackThreads / kRows) {
     float entries[kParts<T>][HalfChunk::kSize];
 #pragma unroll
     for (int k = 0; k < HalfChunk::kSize; ++k) {
@@ -58,7 +58,7 @@ struct Extremes {
 };
 
 template <class T>
-__global__ void __launch_bounds__(kThreads, 5)
+__global__ void __launch_bounds__(kPackThreads, 5)
     pack_kernel(const __grid_constant__ Strided<const T> A, HalfChunk* packed, Index ld, int pieces) {
   __shared__ unsigned largest[kRows];
   __shared__ unsigned least[kRows];
@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(kThreads, 5)
 
 template <SingleScalar T>
 void pack_halves(CudaQueue& queue, UpdateMath math, ConstView<T> A, MatrixView<HalfChunk> packed) {
-  launch<pack_kernel<DeviceScalar<T>>>(queue, {ceil_div(A.rows(), kRows), kThreads}, strided(A),
+  launch<pack_kernel<DeviceScalar<T>>>(queue, {ceil_div(A.rows(), kRows), kPackThreads}, strided(A),
                                        packed.data(), packed.ld(), math == UpdateMath::kHalf ? 1 : 2);
 }
 

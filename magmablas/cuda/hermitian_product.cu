@@ -8,9 +8,9 @@
 namespace gabbro::cuda {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kWarps = kThreads / kWarpSize;
-constexpr int kColsPerWarp = kProductTileCols / kWarps;
+constexpr int kHermitianThreads = 256;
+constexpr int kHermitianWarps = kHermitianThreads / kWarpSize;
+constexpr int kColsPerWarp = kProductTileCols / kHermitianWarps;
 
 template <class T>
 struct Product {
@@ -26,7 +26,8 @@ struct Product {
 };
 
 template <class T>
-__global__ void __launch_bounds__(kThreads, 2) tile_kernel(const __grid_constant__ Product<T> task) {
+__global__ void __launch_bounds__(kHermitianThreads, 2)
+    hermitian_tile_kernel(const __grid_constant__ Product<T> task) {
   constexpr int kTileRows = kProductTileRows<T>;
   constexpr int kRows = kTileRows / kWarpSize;
   const Strided<const T>& A = task.A;
@@ -48,7 +49,7 @@ __global__ void __launch_bounds__(kThreads, 2) tile_kernel(const __grid_constant
     int diagonal;
   };
   __shared__ Column columns[kProductTileCols];
-  __shared__ T row_sums[kWarps][kTileRows];
+  __shared__ T row_sums[kHermitianWarps][kTileRows];
   T* const x_of_row = row_sums[0];
   if (thread_index() < kProductTileCols) {
     Column column{T{}, 0, 0, -1};
@@ -122,14 +123,15 @@ __device__ T add_tiles(const T* sums, Index pitch, const Holding& across, Index 
   T sum{};
   if (begin == end) return sum;
 #pragma unroll 4
-  for (Index k = begin / tile + warp_index(); k * tile < end; k += kWarps) sum = sum + sums[k * pitch];
+  for (Index k = begin / tile + warp_index(); k * tile < end; k += kHermitianWarps)
+    sum = sum + sums[k * pitch];
   return sum;
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kHermitianThreads)
     sum_kernel(const __grid_constant__ Product<T> task, T* y, Index order) {
-  __shared__ T shares[kWarps][kWarpSize];
+  __shared__ T shares[kHermitianWarps][kWarpSize];
   const Index index = Index{block_index()} * kWarpSize + lane_index();
   T sum{};
   if (index < order && task.rows.holds(index)) {
@@ -143,7 +145,7 @@ __global__ void __launch_bounds__(kThreads)
   shares[warp_index()][lane_index()] = sum;
   __syncthreads();
   if (warp_index() > 0 || index >= order) return;
-  for (int warp = 1; warp < kWarps; ++warp) sum = sum + shares[warp][lane_index()];
+  for (int warp = 1; warp < kHermitianWarps; ++warp) sum = sum + shares[warp][lane_index()];
   y[index] = sum;
 }
 
@@ -163,9 +165,10 @@ void multiply_hermitian(Queue& queue, const HermitianPart<T>& A, const T* x, Mat
                         sums,
                         sums + tile_cols * A.entries.rows(),
                         narrow(tile_rows)};
-  if (!A.entries.empty()) launch<tile_kernel<D>>(cuda_queue(queue), {tile_rows * tile_cols, kThreads}, task);
-  launch<sum_kernel<D>>(cuda_queue(queue), {ceil_div(y.rows(), kWarpSize), kThreads}, task, strided(y).data,
-                        y.rows());
+  if (!A.entries.empty())
+    launch<hermitian_tile_kernel<D>>(cuda_queue(queue), {tile_rows * tile_cols, kHermitianThreads}, task);
+  launch<sum_kernel<D>>(cuda_queue(queue), {ceil_div(y.rows(), kWarpSize), kHermitianThreads}, task,
+                        strided(y).data, y.rows());
 }
 
 #define GABBRO_INSTANTIATE(T) \

@@ -9,16 +9,17 @@
 namespace gabbro::cuda {
 namespace {
 
-constexpr int kThreads = 512;
+constexpr int kColumnThreads = 512;
 constexpr int kMostBlocks = 256;
 
-__device__ Index first_row() { return Index{block_index()} * kThreads + thread_index(); }
-__device__ Index row_step() { return Index{block_count()} * kThreads; }
+__device__ Index first_row() { return Index{block_index()} * kColumnThreads + thread_index(); }
+__device__ Index row_step() { return Index{block_count()} * kColumnThreads; }
 
 /// Each block posts its best bid, and the last to finish swaps the best of those to the top.
 template <class T>
-__global__ void __launch_bounds__(kThreads) search_kernel(Strided<T> a, PanelOutput output, Mailbox mailbox) {
-  __shared__ Bid warp_bids[kThreads / kWarpSize];
+__global__ void __launch_bounds__(kColumnThreads)
+    search_kernel(Strided<T> a, PanelOutput output, Mailbox mailbox) {
+  __shared__ Bid warp_bids[kColumnThreads / kWarpSize];
   Bid best = Bid::none();
   for (Index row = first_row(); row < a.rows; row += row_step()) {
     const Bid bid{size_bits(a.data[row]), static_cast<int>(row), 0};
@@ -26,7 +27,7 @@ __global__ void __launch_bounds__(kThreads) search_kernel(Strided<T> a, PanelOut
   }
   if (lane_index() == best_lane(best)) warp_bids[warp_index()] = best;
   __syncthreads();
-  const int best_warp = best_of_many(kThreads / kWarpSize, [&](int warp) { return warp_bids[warp]; });
+  const int best_warp = best_of_many(kColumnThreads / kWarpSize, [&](int warp) { return warp_bids[warp]; });
   const auto slot_of = [&](int block) { return slots(mailbox) + block * kSlotsFor<Bid>; };
   if (thread_index() == 0) post(slot_of(block_index()), mailbox.epoch, warp_bids[best_warp]);
   if (take_ticket(mailbox) != block_count() - 1 || warp_index() > 0) return;
@@ -41,7 +42,7 @@ __global__ void __launch_bounds__(kThreads) search_kernel(Strided<T> a, PanelOut
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads) scale_kernel(Strided<T> a, PanelOutput output) {
+__global__ void __launch_bounds__(kColumnThreads) scale_kernel(Strided<T> a, PanelOutput output) {
   const T pivot = a.data[0];
   if (first_row() == 0 && abs1(pivot) == 0) atomicCAS(output.info, 0, static_cast<int>(output.offset) + 1);
   const T reciprocal = quick_reciprocal(pivot);
@@ -55,7 +56,7 @@ __global__ void __launch_bounds__(kThreads) scale_kernel(Strided<T> a, PanelOutp
 
 template <Scalar T>
 void factor_lu_column(CudaQueue& queue, MatrixView<T> a, PanelOutput output) {
-  const Grid grid{std::min<Index>(ceil_div(a.rows(), kThreads), kMostBlocks), kThreads};
+  const Grid grid{std::min<Index>(ceil_div(a.rows(), kColumnThreads), kMostBlocks), kColumnThreads};
   if (output.pivots != nullptr)
     launch<search_kernel<DeviceScalar<T>>>(queue, grid, strided(a), output, queue.mailbox(1));
   launch<scale_kernel<DeviceScalar<T>>>(queue, grid, strided(a), output);

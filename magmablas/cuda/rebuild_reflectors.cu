@@ -10,28 +10,28 @@ namespace gabbro::cuda {
 namespace {
 
 /// The threads form a square, and own the entries cyclically, so that all stay busy to the last step.
-constexpr int kSide = 16;
-constexpr int kThreads = kSide * kSide;
+constexpr int kRebuildSide = 16;
+constexpr int kRebuildThreads = kRebuildSide * kRebuildSide;
 
 template <class T>
-struct Shared {
+struct RebuildShared {
   static constexpr int kOrder = kWidestRebuild<T>;
   /// The pivot's row and column, for two steps in turn so that one barrier is enough.
   T row[2][kOrder];
   T column[2][kOrder];
-  /// R's rows for the next kSide steps.
-  T r[kSide][kOrder];
-  RealPart<T> drifts[kThreads / kWarpSize];
+  /// R's rows for the next kRebuildSide steps.
+  T r[kRebuildSide][kOrder];
+  RealPart<T> drifts[kRebuildThreads / kWarpSize];
 };
 
 /// Returns this thread's share of their squared distance from the identity's.
 template <class T>
-__device__ RealPart<T> load_rows_of_r(Shared<T>& shared, const Strided<const T>& L, int first) {
+__device__ RealPart<T> load_rows_of_r(RebuildShared<T>& shared, const Strided<const T>& L, int first) {
   RealPart<T> drift = 0;
 #pragma unroll
-  for (int item = 0; item < kSide * Shared<T>::kOrder; item += kThreads) {
-    const int step = (item + thread_index()) / Shared<T>::kOrder;
-    const int j = (item + thread_index()) % Shared<T>::kOrder;
+  for (int item = 0; item < kRebuildSide * RebuildShared<T>::kOrder; item += kRebuildThreads) {
+    const int step = (item + thread_index()) / RebuildShared<T>::kOrder;
+    const int j = (item + thread_index()) % RebuildShared<T>::kOrder;
     const bool inside = j >= first + step && j < L.rows;
     const T entry = inside ? conj_if(true, L(j, first + step)) : T{};
     shared.r[step][j] = entry;
@@ -42,20 +42,20 @@ __device__ RealPart<T> load_rows_of_r(Shared<T>& shared, const Strided<const T>&
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kRebuildThreads)
     rebuild_kernel(Strided<const T> L, Strided<T> top, Rebuilding<T> output) {
   using R = RealPart<T>;
-  constexpr int kOwn = Shared<T>::kOrder / kSide;
+  constexpr int kOwn = RebuildShared<T>::kOrder / kRebuildSide;
   constexpr R kNearlyOne = 1 - kReducedWithin * (kIsDouble<T> ? DBL_EPSILON : FLT_EPSILON);
-  __shared__ Shared<T> shared;
+  __shared__ RebuildShared<T> shared;
   const int order = top.rows;
-  const int own_row = thread_index() % kSide;
-  const int own_col = thread_index() / kSide;
+  const int own_row = thread_index() % kRebuildSide;
+  const int own_col = thread_index() / kRebuildSide;
   const auto each_entry = [&](auto visit) {
 #pragma unroll
     for (int j = 0; j < kOwn; ++j) {
 #pragma unroll
-      for (int i = 0; i < kOwn; ++i) visit(i, j, i * kSide + own_row, j * kSide + own_col);
+      for (int i = 0; i < kOwn; ++i) visit(i, j, i * kRebuildSide + own_row, j * kRebuildSide + own_col);
     }
   };
   T a[kOwn][kOwn];
@@ -65,21 +65,21 @@ __global__ void __launch_bounds__(kThreads)
   bool reduced = false;
 #pragma unroll
   for (int b = 0; b < kOwn; ++b) {
-    if (b * kSide >= order) break;
+    if (b * kRebuildSide >= order) break;
     __syncthreads();
-    drift += load_rows_of_r(shared, L, b * kSide);
+    drift += load_rows_of_r(shared, L, b * kRebuildSide);
 #pragma unroll 1
-    for (int step = 0; step < min(kSide, order - b * kSide); ++step) {
+    for (int step = 0; step < min(kRebuildSide, order - b * kRebuildSide); ++step) {
       T* const row = shared.row[step % 2];
       T* const column = shared.column[step % 2];
 #pragma unroll
       for (int e = b; e < kOwn; ++e) {
-        if (own_row == step) row[e * kSide + own_col] = a[b][e];
-        if (own_col == step) column[e * kSide + own_row] = a[e][b];
+        if (own_row == step) row[e * kRebuildSide + own_col] = a[b][e];
+        if (own_col == step) column[e * kRebuildSide + own_row] = a[e][b];
       }
       __syncthreads();
 
-      const int k = b * kSide + step;
+      const int k = b * kRebuildSide + step;
       const T entry = row[k];
       const R norm = real(shared.r[step][k]);
       const R sign = real(entry) >= 0 ? R{1} : R{-1};
@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(kThreads)
       T u[kOwn];
 #pragma unroll
       for (int j = b; j < kOwn; ++j) {
-        const int col = j * kSide + own_col;
+        const int col = j * kRebuildSide + own_col;
         u[j] = row[col] + shared.r[step][col] * sign;
         if (own_row == step && col >= k) a[b][j] = u[j];
       }
@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
       for (int i = b; i < kOwn; ++i) {
         const bool below = i > b || own_row > step;
-        const T l = below ? column[i * kSide + own_row] * reciprocal : T{};
+        const T l = below ? column[i * kRebuildSide + own_row] * reciprocal : T{};
 #pragma unroll
         for (int j = b; j < kOwn; ++j) a[i][j] = multiply_add(-l, u[j], a[i][j]);
         if (below && own_col == step) a[i][b] = l;
@@ -119,7 +119,7 @@ __global__ void __launch_bounds__(kThreads)
   if (lane_index() == 0) shared.drifts[warp_index()] = drift;
   __syncthreads();
   if (thread_index() != 0) return;
-  for (int warp = 1; warp < kThreads / kWarpSize; ++warp) drift += shared.drifts[warp];
+  for (int warp = 1; warp < kRebuildThreads / kWarpSize; ++warp) drift += shared.drifts[warp];
   *output.rejected = *output.rejected_on_host =
       *output.cholesky_info != 0 || reduced || !(drift <= kMostRebuildDrift);
   *output.cholesky_info = 0;
@@ -131,7 +131,7 @@ template <Scalar T>
 void rebuild_reflectors(CudaQueue& queue, ConstView<T> L, MatrixView<T> top, Rebuilding<T> output) {
   using D = DeviceScalar<T>;
   launch<rebuild_kernel<D>>(
-      queue, {1, kThreads}, strided(L), strided(top),
+      queue, {1, kRebuildThreads}, strided(L), strided(top),
       Rebuilding<D>{output.is_square, output.cholesky_info, reinterpret_cast<D*>(output.tau), output.rejected,
                     output.rejected_on_host});
 }

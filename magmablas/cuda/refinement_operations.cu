@@ -12,8 +12,8 @@ namespace {
 
 using steps::RowSum;
 
-constexpr int kThreads = 512;
-constexpr int kWarps = kThreads / kWarpSize;
+constexpr int kResidualThreads = 512;
+constexpr int kResidualWarps = kResidualThreads / kWarpSize;
 
 struct ThreadBlock {
   using Sum = double;
@@ -21,15 +21,15 @@ struct ThreadBlock {
   template <class Read, class Use>
   __device__ static void each(Index begin, Index end, Read read, Use use) {
     constexpr int kInFlight = 4;
-    for (Index first = begin + thread_index(); first < end; first += kInFlight * kThreads) {
+    for (Index first = begin + thread_index(); first < end; first += kInFlight * kResidualThreads) {
       // Past the end it reads its first index again, which keeps branches from parting the loads.
       decltype(read(first)) values[kInFlight];
 #pragma unroll
       for (int k = 0; k < kInFlight; ++k)
-        values[k] = read(first + k * kThreads < end ? first + k * kThreads : first);
+        values[k] = read(first + k * kResidualThreads < end ? first + k * kResidualThreads : first);
 #pragma unroll
       for (int k = 0; k < kInFlight; ++k) {
-        if (first + k * kThreads < end) use(first + k * kThreads, values[k]);
+        if (first + k * kResidualThreads < end) use(first + k * kResidualThreads, values[k]);
       }
     }
   }
@@ -44,31 +44,32 @@ struct ThreadBlock {
 
   template <class Join>
   __device__ static double reduce(double x, Join join) {
-    __shared__ double of_warp[kWarps];
+    __shared__ double of_warp[kResidualWarps];
     for (int reach = kWarpSize / 2; reach > 0; reach /= 2) x = join(x, from_lane(x, lane_index() ^ reach));
     if (lane_index() == 0) of_warp[warp_index()] = x;
     __syncthreads();
-    x = of_warp[lane_index() % kWarps];
+    x = of_warp[lane_index() % kResidualWarps];
     __syncthreads();
-    for (int reach = kWarps / 2; reach > 0; reach /= 2) x = join(x, from_lane(x, lane_index() ^ reach));
+    for (int reach = kResidualWarps / 2; reach > 0; reach /= 2)
+      x = join(x, from_lane(x, lane_index() ^ reach));
     return x;
   }
 };
 
 template <class Step>
-__global__ void __launch_bounds__(kThreads, 2) step_kernel(const __grid_constant__ Step step) {
+__global__ void __launch_bounds__(kResidualThreads, 2) step_kernel(const __grid_constant__ Step step) {
   step(ThreadBlock{}, block_index());
 }
 
 void run_step(CudaQueue& queue, const steps::Step& step, Index columns) {
-  std::visit(
-      [&]<class Step>(const Step& body) { launch<step_kernel<Step>>(queue, {columns, kThreads}, body); },
-      step);
+  std::visit([&]<class Step>(
+                 const Step& body) { launch<step_kernel<Step>>(queue, {columns, kResidualThreads}, body); },
+             step);
 }
 
-/// A block of the residual kernel owns this many rows, and deals each row's columns to kParts threads.
-constexpr int kStrip = kWarpSize;
-constexpr int kParts = kThreads / kStrip;
+/// A block of the residual kernel owns this many rows, and deals each row's columns to kStripParts threads.
+constexpr int kStripRows = kWarpSize;
+constexpr int kStripParts = kResidualThreads / kStripRows;
 
 template <class T>
 struct Residual {
@@ -91,40 +92,40 @@ __device__ RowSum<T> multiply_strip(const Strided<const T>& A, const Strided<con
                                     Reach reach) {
   constexpr int kInFlight = 64 / sizeof(T);
   // Neighbouring threads read neighbouring memory, whichever way A lies.
-  const int local_row = A.is_column_major() ? thread_index() % kStrip : thread_index() / kParts;
-  const int part = A.is_column_major() ? thread_index() / kStrip : thread_index() % kParts;
+  const int local_row = A.is_column_major() ? thread_index() % kStripRows : thread_index() / kStripParts;
+  const int part = A.is_column_major() ? thread_index() / kStripRows : thread_index() % kStripParts;
   const int row = min(top + local_row, A.rows - 1);
   const int begin = reach == Reach::kRightOfDiagonal ? row + 1 : 0;
   const int end = reach == Reach::kLeftOfDiagonal ? row : A.cols;
 
   RowSum<T> sums[kCols] = {};
   for (int first = (reach == Reach::kRightOfDiagonal ? top : 0) + part; first < end;
-       first += kInFlight * kParts) {
+       first += kInFlight * kStripParts) {
     T entries[kInFlight];
 #pragma unroll
     for (int k = 0; k < kInFlight; ++k) {
-      const int col = first + k * kParts;
+      const int col = first + k * kStripParts;
       entries[k] = T{};
       if (col >= begin && col < end) entries[k] = A(row, col);
     }
 #pragma unroll
     for (int k = 0; k < kInFlight; ++k) {
       const T entry = conj_if(A.conjugated, entries[k]);
-      const T* const x = X.data + min(first + k * kParts, A.cols - 1);
+      const T* const x = X.data + min(first + k * kStripParts, A.cols - 1);
 #pragma unroll
       for (int c = 0; c < kCols; ++c)
         sums[c].add_product(entry, x[(c == 0 ? 0 : min(c, X.cols - 1)) * X.col_stride]);
     }
   }
 
-  __shared__ RowSum<T> of_part[kParts][kStrip + 1];
+  __shared__ RowSum<T> of_part[kStripParts][kStripRows + 1];
   RowSum<T> total{};
 #pragma unroll
   for (int c = 0; c < kCols; ++c) {
     of_part[part][local_row] = sums[c];
     __syncthreads();
     if (warp_index() == c) {
-      for (int p = 0; p < kParts; ++p) total = total + of_part[p][lane_index()];
+      for (int p = 0; p < kStripParts; ++p) total = total + of_part[p][lane_index()];
     }
     __syncthreads();
   }
@@ -132,9 +133,9 @@ __device__ RowSum<T> multiply_strip(const Strided<const T>& A, const Strided<con
 }
 
 template <int kCols, class T>
-__global__ void __launch_bounds__(kThreads, kCols == 1 ? 2 : 1)
+__global__ void __launch_bounds__(kResidualThreads, kCols == 1 ? 2 : 1)
     residual_kernel(const __grid_constant__ Residual<T> task, int strips) {
-  const int top = block_index() % strips * kStrip;
+  const int top = block_index() % strips * kStripRows;
   const int left = block_index() / strips * kCols;
   const Strided<const T> X = task.X.from(0, left);
   RowSum<T> sum =
@@ -151,9 +152,9 @@ __global__ void __launch_bounds__(kThreads, kCols == 1 ? 2 : 1)
 
 template <int kCols, class T>
 void launch_residual(CudaQueue& queue, const Residual<T>& task) {
-  const int strips = ceil_div(task.R.rows, kStrip);
-  launch<residual_kernel<kCols, T>>(queue, {Index{strips} * ceil_div(task.R.cols, kCols), kThreads}, task,
-                                    strips);
+  const int strips = ceil_div(task.R.rows, kStripRows);
+  launch<residual_kernel<kCols, T>>(queue, {Index{strips} * ceil_div(task.R.cols, kCols), kResidualThreads},
+                                    task, strips);
 }
 
 template <Scalar T>

@@ -10,31 +10,31 @@
 namespace gabbro::cuda {
 namespace {
 
-constexpr int kTile = 32;
+constexpr int kSmallTile = 32;
 constexpr int kMostDepth = 128;
 /// A thread sums a square of entries over one of the slices of the depth.
 constexpr int kOwned = 4;
-constexpr int kSide = kTile / kOwned;
+constexpr int kSmallSide = kSmallTile / kOwned;
 constexpr int kSlices = 4;
-constexpr int kThreads = kSide * kSide * kSlices;
+constexpr int kSlicedThreads = kSmallSide * kSmallSide * kSlices;
 
 struct alignas(16) Run {
   float entries[kOwned];
 };
 
 /// A tile's rows of an operand, for each term. The last run is padding.
-using Terms = Run[kMostDepth][kSide + 1];
+using Terms = Run[kMostDepth][kSmallSide + 1];
 
 struct Loaded {
-  float entries[kTile * kMostDepth / kThreads];
+  float entries[kSmallTile * kMostDepth / kSlicedThreads];
 
   /// Calls f(entry, row, term) so that the threads follow the storage.
   __device__ void each(const Strided<const float>& A, auto f) {
 #pragma unroll
-    for (int item = 0; item < kTile * kMostDepth; item += kThreads) {
+    for (int item = 0; item < kSmallTile * kMostDepth; item += kSlicedThreads) {
       const int at = item + thread_index();
-      f(entries[item / kThreads], A.is_column_major() ? at % kTile : at / kMostDepth,
-        A.is_column_major() ? at / kTile : at % kMostDepth);
+      f(entries[item / kSlicedThreads], A.is_column_major() ? at % kSmallTile : at / kMostDepth,
+        A.is_column_major() ? at / kSmallTile : at % kMostDepth);
     }
   }
   __device__ explicit Loaded(const Strided<const float>& A) {
@@ -47,20 +47,20 @@ struct Loaded {
 
 union Shared {
   Terms operands[2];
-  Run sums[kSlices][kTile][kSide];
+  Run sums[kSlices][kSmallTile][kSmallSide];
 };
 
 /// B is given transposed.
-__global__ void __launch_bounds__(kThreads, 2)
+__global__ void __launch_bounds__(kSlicedThreads, 2)
     small_product_kernel(Strided<const float> A, Strided<const float> B, Strided<float> C, int tiles_down) {
   auto& shared = shared_memory<Shared>();
-  const int top = block_index() % tiles_down * kTile;
-  const int left = block_index() / tiles_down * kTile;
+  const int top = block_index() % tiles_down * kSmallTile;
+  const int left = block_index() / tiles_down * kSmallTile;
   A = A.from(top, 0);
   B = B.from(left, 0);
   C = C.from(top, left);
-  const int row = thread_index() % kTile;
-  const int first_col = thread_index() / kTile * kOwned;
+  const int row = thread_index() % kSmallTile;
+  const int first_col = thread_index() / kSmallTile * kOwned;
   float old[kOwned];
 #pragma unroll
   for (int j = 0; j < kOwned; ++j) old[j] = C.contains(row, first_col + j) ? C(row, first_col + j) : 0;
@@ -70,9 +70,9 @@ __global__ void __launch_bounds__(kThreads, 2)
   from_b.store(B, shared.operands[1]);
   __syncthreads();
 
-  const int down = thread_index() % kSide;
-  const int across = thread_index() / kSide % kSide;
-  const int slice = thread_index() / (kSide * kSide);
+  const int down = thread_index() % kSmallSide;
+  const int across = thread_index() / kSmallSide % kSmallSide;
+  const int slice = thread_index() / (kSmallSide * kSmallSide);
   Run sums[kOwned] = {};
 #pragma unroll 4
   for (int term = slice; term < A.cols; term += kSlices) {
@@ -103,8 +103,8 @@ bool subtract_small_product(CudaQueue& queue, ConstView<float> A, ConstView<floa
   if (C.is_transposed()) return subtract_small_product(queue, transposed(B), transposed(A), transposed(C));
   if (std::max(A.cols(), C.cols()) > kMostDepth || C.rows() > tuning_table<float>().small_product_rows)
     return false;
-  const Index down = ceil_div(C.rows(), kTile);
-  launch<small_product_kernel>(queue, {down * ceil_div(C.cols(), kTile), kThreads, sizeof(Shared)},
+  const Index down = ceil_div(C.rows(), kSmallTile);
+  launch<small_product_kernel>(queue, {down * ceil_div(C.cols(), kSmallTile), kSlicedThreads, sizeof(Shared)},
                                strided(A), strided(transposed(B)), strided(C), narrow(down));
   return true;
 }

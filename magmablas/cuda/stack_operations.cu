@@ -8,9 +8,9 @@
 namespace gabbro::cuda {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kStackThreads = 256;
 constexpr int kEntriesPerThread = 8;
-constexpr int kTileEntries = kThreads * kEntriesPerThread;
+constexpr int kTileEntries = kStackThreads * kEntriesPerThread;
 
 /// One of a tile's three sides. Its pieces are of about equal size, so that no tile is nearly empty.
 struct TileSide {
@@ -40,7 +40,7 @@ struct Place {
 };
 
 template <class Entry>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kStackThreads)
     copy_stack_kernel(const __grid_constant__ StackCopy copy, TileSide rows, TileSide cols, int members,
                       bool by_rows) {
   __shared__ Entry tile[kTileEntries + kTileEntries / kWarpSize];
@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(kThreads)
   const auto for_each = [&](bool along_rows, auto visit) {
 #pragma unroll
     for (int k = 0; k < kEntriesPerThread; ++k) {
-      Place at{0, 0, k * kThreads + thread_index()};
+      Place at{0, 0, k * kStackThreads + thread_index()};
       const int inner = (along_rows ? cols : rows).take_digit(at.member);
       const int outer = (along_rows ? rows : cols).take_digit(at.member);
       at.row = along_rows ? outer : inner;
@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(kThreads)
     }
   };
 
-  for (int member = thread_index(); member < end.member; member += kThreads)
+  for (int member = thread_index(); member < end.member; member += kStackThreads)
     starts[member] = layout.offset(first + member, top, left);
   __syncthreads();
 
@@ -92,14 +92,14 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 __global__ void copy_pivots_kernel(const __grid_constant__ PivotCopy copy) {
-  if (const Index entry = Index{block_index()} * kThreads + thread_index(); entry < copy.entries())
+  if (const Index entry = Index{block_index()} * kStackThreads + thread_index(); entry < copy.entries())
     copy(entry);
 }
 
 /// A team of `lanes` for each member.
 template <class Survey>
-__global__ void survey_kernel(const __grid_constant__ Survey survey, int lanes) {
-  const Index member = Index{block_index()} * (kThreads / lanes) + thread_index() / lanes;
+__global__ void stack_survey_kernel(const __grid_constant__ Survey survey, int lanes) {
+  const Index member = Index{block_index()} * (kStackThreads / lanes) + thread_index() / lanes;
   const Index terms = member < survey.count ? survey.terms : 0;
   Tally tally = Survey::nothing();
 #pragma unroll 8
@@ -126,20 +126,22 @@ void copy_stack(Queue& queue, const StackCopy& copy) {
   const int members = kTileEntries / std::max(2, rows.length * cols.length);
   const Index blocks = Index{rows.pieces} * cols.pieces * ceil_div(layout.count, members);
   copy.with_entry([&](auto entry) {
-    launch<copy_stack_kernel<decltype(entry)>>(cuda_queue(queue), {blocks, kThreads}, copy, rows, cols,
+    launch<copy_stack_kernel<decltype(entry)>>(cuda_queue(queue), {blocks, kStackThreads}, copy, rows, cols,
                                                members, by_rows);
   });
 }
 
 void copy_pivots(Queue& queue, const PivotCopy& copy) {
-  launch<copy_pivots_kernel>(cuda_queue(queue), {ceil_div(copy.entries(), kThreads), kThreads}, copy);
+  launch<copy_pivots_kernel>(cuda_queue(queue), {ceil_div(copy.entries(), kStackThreads), kStackThreads},
+                             copy);
 }
 
 template <class Survey>
 void survey_members(Queue& queue, const Survey& survey) {
   const auto lanes = std::bit_floor<unsigned>(std::clamp<Index>(survey.terms / 2, 1, kWarpSize));
-  launch<survey_kernel<Survey>>(cuda_queue(queue), {ceil_div(survey.count, kThreads / lanes), kThreads},
-                                survey, static_cast<int>(lanes));
+  launch<stack_survey_kernel<Survey>>(cuda_queue(queue),
+                                      {ceil_div(survey.count, kStackThreads / lanes), kStackThreads}, survey,
+                                      static_cast<int>(lanes));
 }
 
 template void survey_members(Queue&, const FactorSurvey&);

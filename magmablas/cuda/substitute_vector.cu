@@ -5,9 +5,8 @@
 #include "magmablas/cuda/vector_strip.cuh"
 
 namespace gabbro::cuda {
+namespace vector_strip {
 namespace {
-
-using namespace vector_strip;
 
 template <class T>
 __global__ void __launch_bounds__(kThreads, sizeof(T) == 16 ? 1 : 2)
@@ -16,9 +15,11 @@ __global__ void __launch_bounds__(kThreads, sizeof(T) == 16 ? 1 : 2)
 }
 
 }  // namespace
+}  // namespace vector_strip
 
 template <Scalar T>
 bool substitute_vectors(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B) {
+  using namespace vector_strip;
   using D = DeviceScalar<T>;
   const Index strips = ceil_div(A.order(), kStrip) * B.cols();
   if (B.cols() * slots_for<D>(A.order()) > kMailboxSlots) return false;

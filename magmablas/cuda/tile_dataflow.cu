@@ -3,9 +3,8 @@
 #include "magmablas/cuda/tile_dataflow.cuh"
 
 namespace gabbro::cuda {
+namespace tile_dataflow {
 namespace {
-
-using namespace tile_dataflow;
 
 template <class T, bool Tensor>
 __global__ void __launch_bounds__(kThreads, kResidentBlocks<T>)
@@ -38,14 +37,16 @@ void solve(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B, Job job) {
 }
 
 }  // namespace
+}  // namespace tile_dataflow
 
 template <Scalar T>
 void substitute_tiles(CudaQueue& queue, TriangularView<T> A, MatrixView<T> B) {
-  solve(queue, A, B, Job::kSolve);
+  tile_dataflow::solve(queue, A, B, tile_dataflow::Job::kSolve);
 }
 
 template <Scalar T>
 void factor_cholesky_panel(CudaQueue& queue, MatrixView<T> A, PanelOutput output) {
+  using namespace tile_dataflow;
   // Two launches: in one, the tiles below would fill the device while they wait for the diagonal.
   const auto [square, below] = A.all_rows().split_after(A.cols());
   const TriangularView<T> conjugate_factor = conjugated(lower(A.rows(square)));

@@ -11,8 +11,8 @@
 namespace gabbro::cuda {
 namespace {
 
-constexpr int kThreads = 512;
-constexpr int kWarps = kThreads / kWarpSize;
+constexpr int kTridiagonalThreads = 512;
+constexpr int kTridiagonalWarps = kTridiagonalThreads / kWarpSize;
 /// In shared memory beside the columns: two reflectors and an update.
 constexpr int kVectors = 3;
 /// Up to this order, a barrier of the grid takes longer than one block's pass.
@@ -21,17 +21,17 @@ constexpr Index kStaticBytes = 1024;
 
 /// How the work is dealt. With one block, what counts is the instructions in a step, and columns are short.
 template <bool kAlone>
-struct Layout {
+struct TridiagonalLayout {
   static constexpr bool kIsOneBlock = kAlone;
   static constexpr int kRowsPerThread = kAlone ? 1 : 4;
-  static constexpr int kMostRows = kAlone ? kMostForOneBlock : kRowsPerThread * kThreads;
+  static constexpr int kMostRows = kAlone ? kMostForOneBlock : kRowsPerThread * kTridiagonalThreads;
   using ColumnTeam = device::Lanes<kAlone ? 8 : kWarpSize>;
 
   __device__ static int blocks() { return kAlone ? 1 : block_count(); }
   __device__ static int block() { return kAlone ? 0 : block_index(); }
 };
-using OneBlock = Layout<true>;
-using WholeGrid = Layout<false>;
+using OneBlock = TridiagonalLayout<true>;
+using WholeGrid = TridiagonalLayout<false>;
 
 /// An upper triangle is seen from its far corner, so that it is a lower one.
 template <class T>
@@ -50,7 +50,7 @@ __device__ bool has_rows(int warp, int n) { return warp * kWarpSize < n; }
 /// A barrier must come between two sums of one kind.
 template <class L, int Kind, class R>
 __device__ R sum_over_rows(R x, int n) {
-  __shared__ R of_warp[kWarps];
+  __shared__ R of_warp[kTridiagonalWarps];
   const bool takes_part = has_rows(uniform_warp_index(), n);
   if (takes_part) {
     x = warp_sum(x);
@@ -60,7 +60,7 @@ __device__ R sum_over_rows(R x, int n) {
   if (!takes_part) return 0;
   R sums[4] = {};
 #pragma unroll
-  for (int warp = 0; warp < kWarps && has_rows(warp, L::kMostRows); ++warp) {
+  for (int warp = 0; warp < kTridiagonalWarps && has_rows(warp, L::kMostRows); ++warp) {
     if (warp % 4 == 0 && !has_rows(warp, n)) break;
     if (has_rows(warp, n)) sums[warp % 4] += of_warp[warp];
   }
@@ -72,8 +72,8 @@ template <class L>
 __device__ void for_own_rows(int first, int n, auto f) {
 #pragma unroll
   for (int r = 0; r < L::kRowsPerThread; ++r) {
-    if (r * kThreads >= n) break;
-    if (const int row = r * kThreads + thread_index(); row >= first && row < n) f(r, row);
+    if (r * kTridiagonalThreads >= n) break;
+    if (const int row = r * kTridiagonalThreads + thread_index(); row >= first && row < n) f(r, row);
   }
 }
 
@@ -174,7 +174,7 @@ __device__ void pass_over(T* column, int col, int top, int n, Vectors<T> vectors
 }
 
 template <class L, class T>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kTridiagonalThreads)
     tridiagonal_form_kernel(const __grid_constant__ Reduction<T> task) {
   using Team = typename L::ColumnTeam;
   const int n = task.A.rows;
@@ -185,7 +185,7 @@ __global__ void __launch_bounds__(kThreads)
   const auto for_own_columns = [&](int first, auto f) {
     int k = (n - 1 - L::block() + blocks) / blocks - 1 - Team::index();
 #pragma unroll 1
-    for (; k >= 0 && k * blocks + L::block() >= first; k -= kThreads / Team::size())
+    for (; k >= 0 && k * blocks + L::block() >= first; k -= kTridiagonalThreads / Team::size())
       f(columns + k * n, k * blocks + L::block());
   };
 
@@ -248,7 +248,8 @@ void reduce_to_tridiagonal(Queue& any_queue, const TridiagonalForm<T>& form, T* 
     task.tau.reverse_rows();
   }
   const auto grid = [&](Index blocks, Residency residency) {
-    return Grid{blocks, kThreads, static_cast<std::size_t>(shared_bytes_for<T>(n, blocks)), residency};
+    return Grid{blocks, kTridiagonalThreads, static_cast<std::size_t>(shared_bytes_for<T>(n, blocks)),
+                residency};
   };
   if (n <= OneBlock::kMostRows && fits<T>(queue, n, 1))
     return launch<tridiagonal_form_kernel<OneBlock, D>>(queue, grid(1, Residency::kAny), task);

@@ -6,6 +6,7 @@ add_custom_command(OUTPUT device_headers.inc DEPENDS EmbedHeaders.cmake ${header
 
 add_library(gabbro_jit SHARED description.cpp functions.cpp signature.cpp solver.cpp device_headers.inc)
 add_library(Gabbro::gabbro_jit ALIAS gabbro_jit)
+gabbro_compile_in_batches(gabbro_jit)
 gabbro_embed_runtime(gabbro_jit)
 target_include_directories(gabbro_jit PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(gabbro_jit PUBLIC gabbro_headers PRIVATE $<BUILD_INTERFACE:CUDA::nvrtc>)

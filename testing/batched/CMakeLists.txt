@@ -1,6 +1,6 @@
 # The time goes into the library and the checks, and the rest compiles much faster with little optimisation.
-set_source_files_properties(benchmark.cpp calls.cpp record.cpp sweep.cpp targets.cpp tester.cpp cuda/peers.cpp
-  PROPERTIES COMPILE_OPTIONS -O1)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+set_source_files_properties(workload.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 # The unit tests link this against the library's objects, and the programs against the shared library.
 add_library(gabbro_batched_calls OBJECT calls.cpp)
@@ -17,6 +17,7 @@ add_executable(gabbro_batched_benchmark benchmark.cpp sweep.cpp targets.cpp)
 target_link_libraries(gabbro_batched_benchmark PRIVATE gabbro_batched_harness)
 add_executable(gabbro_batched_tester tester.cpp)
 target_link_libraries(gabbro_batched_tester PRIVATE gabbro_batched_harness gabbro_tester_input)
+gabbro_compile_in_batches(gabbro_batched_harness gabbro_batched_benchmark)
 set(programs ${PROJECT_BINARY_DIR}/testing)
 set_target_properties(gabbro_batched_benchmark gabbro_batched_tester PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
 

@@ -1,5 +1,6 @@
 # The teams that the unit tests drive. They see only the public headers, and are C++17 as those promise.
 add_library(gabbro_device_kinds OBJECT cpu_kinds.cpp cpu_qr_kinds.cpp cpu_spectral_kinds.cpp)
+gabbro_compile_in_batches(gabbro_device_kinds)
 set_target_properties(gabbro_device_kinds PROPERTIES CXX_STANDARD 17 CUDA_STANDARD 17)
 target_include_directories(gabbro_device_kinds PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(gabbro_device_kinds PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)

@@ -1,4 +1,5 @@
 add_library(gabbro_grid_trials STATIC cases.cpp dealt_matrix.cpp peers.cpp trial.cpp)
+gabbro_compile_in_batches(gabbro_grid_trials)
 target_compile_options(gabbro_grid_trials PRIVATE -fcx-limited-range)
 target_link_libraries(gabbro_grid_trials PUBLIC gabbro_harness Gabbro::mp PRIVATE $<$<BOOL:${GABBRO_CUDA}>:CUDA::cusolver>)
 

@@ -1,5 +1,6 @@
 # One program: under a tester's name it runs that routine, and under its own every routine and precision.
 add_executable(gabbro_inverse_benchmark inversion.cpp main.cpp)
+gabbro_compile_in_batches(gabbro_inverse_benchmark)
 target_compile_options(gabbro_inverse_benchmark PRIVATE -O1)
 target_link_libraries(gabbro_inverse_benchmark PRIVATE gabbro_tester_input $<$<BOOL:${GABBRO_CUDA}>:CUDA::cusolver>)
 set(programs ${PROJECT_BINARY_DIR}/testing)

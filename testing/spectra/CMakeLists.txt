@@ -10,6 +10,7 @@ if(GABBRO_CUDA)
   target_sources(gabbro_spectra_benchmark PRIVATE cuda/peers.cpp)
   target_link_libraries(gabbro_spectra_benchmark PRIVATE CUDA::cusolver)
 endif()
+gabbro_compile_in_batches(gabbro_spectra_calls gabbro_spectra_benchmark)
 
 set(programs ${PROJECT_BINARY_DIR}/testing)
 set_target_properties(gabbro_spectra_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
