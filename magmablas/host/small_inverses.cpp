@@ -11,7 +11,7 @@ namespace gabbro::cpu {
 namespace {
 
 /// OpenBLAS shares out even these routines' smallest blocks.
-constexpr Index kThreadedEntries = 0;
+constexpr Index kThreadedInverseEntries = 0;
 
 /// Solves X * A = I as LAPACK does, with each of A's triangles in turn, and then swaps X's columns. A column
 /// is a few whole vectors, where OpenBLAS would make a call for each. X replaces A, within the triangle if
@@ -67,14 +67,14 @@ template <Scalar T>
 void SmallInverses<T>::trtri(Triangle triangle, Diagonal diagonal, MatrixView<T> A) {
   if (try_in_vectors<T>(A, {{A, triangle, diagonal}})) return;
   const lapack_int n = narrow(A.rows()), ld = narrow(A.ld());
-  const SerialIfSmall serial(n, n, n, kThreadedEntries);
+  const SerialIfSmall serial(n, n, n, kThreadedInverseEntries);
   GABBRO_CALL_OPENBLAS(trtri, letter(triangle), diagonal == Diagonal::kUnit ? "U" : "N", &n, A.data(), &ld);
 }
 
 template <Scalar T>
 void SmallInverses<T>::lauum(Triangle triangle, MatrixView<T> A) {
   const lapack_int n = narrow(A.rows()), ld = narrow(A.ld());
-  const SerialIfSmall serial(n, n, n, kThreadedEntries);
+  const SerialIfSmall serial(n, n, n, kThreadedInverseEntries);
   GABBRO_CALL_OPENBLAS(lauum, letter(triangle), &n, A.data(), &ld);
 }
 
@@ -85,7 +85,7 @@ void SmallInverses<T>::getri(MatrixView<T> A, std::span<const magma_int_t> pivot
   const ScratchMatrix<T> work(A.rows(), std::min(kBlock, A.rows()));
   const std::vector<lapack_int> swaps(pivots.begin(), pivots.end());
   const lapack_int n = narrow(A.rows()), ld = narrow(A.ld()), lwork = narrow(n * work.view().cols());
-  const SerialIfSmall serial(n, n, n, kThreadedEntries);
+  const SerialIfSmall serial(n, n, n, kThreadedInverseEntries);
   GABBRO_CALL_OPENBLAS(getri, &n, A.data(), &ld, swaps.data(), work.view().data(), &lwork);
 }
 
