@@ -14,7 +14,7 @@ constexpr int kMemberDepth = 8;
 constexpr int kMemberSide = 8;
 constexpr int kMemberOwned = kMemberTile / kMemberSide;
 constexpr int kTileThreads = kMemberSide * kMemberSide;
-constexpr Index kMostTiles = 1 << 30;
+constexpr Index kMostProductBlocks = 1 << 30;
 
 template <class T>
 __device__ bool is_zero(T x) {
@@ -153,14 +153,14 @@ void multiply_batch(Queue& queue, const BatchProduct<T>& product) {
   if (std::min(m.largest, n.largest) <= kMemberSide) {
     const Index entries = Index{m.largest} * n.largest * count;
     launch<entry_kernel<D>>(cuda_queue(queue),
-                            {std::min(ceil_div(entries, kEntryThreads), kMostTiles), kEntryThreads}, argument,
-                            entries);
+                            {std::min(ceil_div(entries, kEntryThreads), kMostProductBlocks), kEntryThreads},
+                            argument, entries);
   } else {
     const Index down = ceil_div<Index>(m.largest, kMemberTile);
     const Index across = ceil_div<Index>(n.largest, kMemberTile);
     launch<member_tile_kernel<D>>(cuda_queue(queue),
-                                  {std::min(down * across * count, kMostTiles), kTileThreads}, argument, down,
-                                  across);
+                                  {std::min(down * across * count, kMostProductBlocks), kTileThreads},
+                                  argument, down, across);
   }
 }
 

@@ -12,8 +12,8 @@ namespace {
 
 using steps::RowSum;
 
-constexpr int kResidualThreads = 512;
-constexpr int kResidualWarps = kResidualThreads / kWarpSize;
+constexpr int kRefineThreads = 512;
+constexpr int kRefineWarps = kRefineThreads / kWarpSize;
 
 struct ThreadBlock {
   using Sum = double;
@@ -21,15 +21,15 @@ struct ThreadBlock {
   template <class Read, class Use>
   __device__ static void each(Index begin, Index end, Read read, Use use) {
     constexpr int kInFlight = 4;
-    for (Index first = begin + thread_index(); first < end; first += kInFlight * kResidualThreads) {
+    for (Index first = begin + thread_index(); first < end; first += kInFlight * kRefineThreads) {
       // Past the end it reads its first index again, which keeps branches from parting the loads.
       decltype(read(first)) values[kInFlight];
 #pragma unroll
       for (int k = 0; k < kInFlight; ++k)
-        values[k] = read(first + k * kResidualThreads < end ? first + k * kResidualThreads : first);
+        values[k] = read(first + k * kRefineThreads < end ? first + k * kRefineThreads : first);
 #pragma unroll
       for (int k = 0; k < kInFlight; ++k) {
-        if (first + k * kResidualThreads < end) use(first + k * kResidualThreads, values[k]);
+        if (first + k * kRefineThreads < end) use(first + k * kRefineThreads, values[k]);
       }
     }
   }
@@ -44,32 +44,31 @@ struct ThreadBlock {
 
   template <class Join>
   __device__ static double reduce(double x, Join join) {
-    __shared__ double of_warp[kResidualWarps];
+    __shared__ double of_warp[kRefineWarps];
     for (int reach = kWarpSize / 2; reach > 0; reach /= 2) x = join(x, from_lane(x, lane_index() ^ reach));
     if (lane_index() == 0) of_warp[warp_index()] = x;
     __syncthreads();
-    x = of_warp[lane_index() % kResidualWarps];
+    x = of_warp[lane_index() % kRefineWarps];
     __syncthreads();
-    for (int reach = kResidualWarps / 2; reach > 0; reach /= 2)
-      x = join(x, from_lane(x, lane_index() ^ reach));
+    for (int reach = kRefineWarps / 2; reach > 0; reach /= 2) x = join(x, from_lane(x, lane_index() ^ reach));
     return x;
   }
 };
 
 template <class Step>
-__global__ void __launch_bounds__(kResidualThreads, 2) step_kernel(const __grid_constant__ Step step) {
+__global__ void __launch_bounds__(kRefineThreads, 2) step_kernel(const __grid_constant__ Step step) {
   step(ThreadBlock{}, block_index());
 }
 
 void run_step(CudaQueue& queue, const steps::Step& step, Index columns) {
   std::visit([&]<class Step>(
-                 const Step& body) { launch<step_kernel<Step>>(queue, {columns, kResidualThreads}, body); },
+                 const Step& body) { launch<step_kernel<Step>>(queue, {columns, kRefineThreads}, body); },
              step);
 }
 
 /// A block of the residual kernel owns this many rows, and deals each row's columns to kStripParts threads.
 constexpr int kStripRows = kWarpSize;
-constexpr int kStripParts = kResidualThreads / kStripRows;
+constexpr int kStripParts = kRefineThreads / kStripRows;
 
 template <class T>
 struct Residual {
@@ -133,7 +132,7 @@ __device__ RowSum<T> multiply_strip(const Strided<const T>& A, const Strided<con
 }
 
 template <int kCols, class T>
-__global__ void __launch_bounds__(kResidualThreads, kCols == 1 ? 2 : 1)
+__global__ void __launch_bounds__(kRefineThreads, kCols == 1 ? 2 : 1)
     residual_kernel(const __grid_constant__ Residual<T> task, int strips) {
   const int top = block_index() % strips * kStripRows;
   const int left = block_index() / strips * kCols;
@@ -153,7 +152,7 @@ __global__ void __launch_bounds__(kResidualThreads, kCols == 1 ? 2 : 1)
 template <int kCols, class T>
 void launch_residual(CudaQueue& queue, const Residual<T>& task) {
   const int strips = ceil_div(task.R.rows, kStripRows);
-  launch<residual_kernel<kCols, T>>(queue, {Index{strips} * ceil_div(task.R.cols, kCols), kResidualThreads},
+  launch<residual_kernel<kCols, T>>(queue, {Index{strips} * ceil_div(task.R.cols, kCols), kRefineThreads},
                                     task, strips);
 }
 

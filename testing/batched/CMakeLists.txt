@@ -1,6 +1,5 @@
 # The time goes into the library and the checks, and the rest compiles much faster with little optimisation.
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
-set_source_files_properties(workload.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(calls.cpp record.cpp tester.cpp cuda/peers.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 # The unit tests link this against the library's objects, and the programs against the shared library.
 add_library(gabbro_batched_calls OBJECT calls.cpp)
@@ -14,10 +13,11 @@ if(GABBRO_CUDA)
 endif()
 
 add_executable(gabbro_batched_benchmark benchmark.cpp sweep.cpp targets.cpp)
+gabbro_compile_in_batches(gabbro_batched_benchmark)
+target_compile_options(gabbro_batched_benchmark PRIVATE -O1)
 target_link_libraries(gabbro_batched_benchmark PRIVATE gabbro_batched_harness)
 add_executable(gabbro_batched_tester tester.cpp)
 target_link_libraries(gabbro_batched_tester PRIVATE gabbro_batched_harness gabbro_tester_input)
-gabbro_compile_in_batches(gabbro_batched_harness gabbro_batched_benchmark)
 set(programs ${PROJECT_BINARY_DIR}/testing)
 set_target_properties(gabbro_batched_benchmark gabbro_batched_tester PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
 
